@@ -6,24 +6,17 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from gtbandit.arrays import Ints, group_rows, sum_by
 from gtbandit.errors import InputError, Notice, amount, quoted
 from gtbandit.options import MAX_ARMS, MAX_CELLS, MAX_TYPES
 
-Ints: TypeAlias = NDArray[np.int64]
-Floats: TypeAlias = NDArray[np.float64]
-
 UNASSIGNED = "unassigned"
-
-
-def sum_by(group: Ints, values: NDArray[Any], groups: int) -> Floats:
-    """The sum of `values` in each group from 0 to `groups - 1`."""
-    return np.bincount(group, values, groups).astype(np.float64, copy=False)
 
 
 class Entries(NamedTuple):
@@ -39,10 +32,10 @@ class Entries(NamedTuple):
 
     def summed(self) -> Entries:
         """Repeated pairs added up and zeros dropped, sorted by row and then by type."""
-        width = int(self.type.max(initial=0)) + 1
-        pairs, slot = np.unique(self.row * width + self.type, return_inverse=True)
-        cells = sum_by(slot, self.cells, len(pairs)).astype(np.int64)
-        return Entries(pairs // width, pairs % width, cells).where(cells > 0)
+        group, member = group_rows(self.row, self.type)
+        cells = sum_by(group, self.cells, len(member)).astype(np.int64)
+        member = member[cells > 0]
+        return Entries(self.row[member], self.type[member], cells[cells > 0])
 
 
 class Samples(NamedTuple):

@@ -1,6 +1,7 @@
 """Run independent tasks in this process, on several cores, or on a Dask cluster."""
 
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from numbers import Integral
@@ -37,6 +38,19 @@ def run_tasks(
     form = "generator" if get_active_backend()[0].supports_return_generator else "list"
     results = Parallel(n_jobs, return_as=form)(delayed(function)(task) for task in tasks)
     return _reported(results, len(tasks), progress)
+
+
+def in_threads(function: Callable[[Task], Result], tasks: Iterable[Task], *, threads: int) -> Iterator[Result]:
+    """`function(task)` for each task, in order. Only `threads` tasks are taken ahead, which bounds the memory."""
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    started: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for task in tasks:
+            started.append(pool.submit(function, task))
+            if len(started) > threads:
+                yield started.popleft().result()
+        yield from (future.result() for future in started)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ import gtbandit
 ROOT = Path(gtbandit.__file__).parent
 # A part may import only itself and the parts before it.
 LAYERS = [
-    *("errors", "options", "parallel", "counts", "io", "estimators", "forecasting", "bandits", "policies"),
+    *("errors", "options", "parallel", "arrays", "counts", "io", "estimators", "forecasting", "bandits", "policies"),
     *("planning", "simulation", "pp", "pl", "report", "cli", "__main__"),
 ]
 LARGE = {"anndata", "dask", "distributed", "matplotlib", "numba", "scanpy", "sklearn", "scipy.stats", "zarr"}
@@ -86,7 +86,7 @@ def test_only_pp_imports_scanpy(imports):
 
 def test_the_bandits_know_nothing_of_cells(imports):
     parts = {name.split(".")[1] for name in imports["bandits"] if name.startswith("gtbandit.")}
-    assert parts <= {"bandits", "errors", "options", "parallel"}
+    assert parts <= {"arrays", "bandits", "errors", "options", "parallel"}
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,8 @@ from typing import Self
 from numpy.typing import ArrayLike
 from scipy.linalg.lapack import dpotrs
 
+from gtbandit.arrays import Floats
 from gtbandit.bandits.history import History
-from gtbandit.bandits.inputs import Floats
 from gtbandit.bandits.logistic import LogisticBandit
 from gtbandit.bandits.polya_gamma import draw_polya_gamma
 from gtbandit.options import Seed, parse_whole

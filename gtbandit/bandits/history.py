@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gtbandit.bandits.inputs import Floats
+from gtbandit.arrays import Floats
 
 
 class History:

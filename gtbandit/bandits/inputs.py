@@ -1,13 +1,10 @@
 """The checks on what a bandit is given. None of them changes any state."""
 
-from typing import TypeAlias
-
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from gtbandit.arrays import Floats
 from gtbandit.errors import InputError
-
-Floats: TypeAlias = NDArray[np.float64]
 
 MAX_ARMS = 1_000_000
 MAX_FEATURES = 2_000

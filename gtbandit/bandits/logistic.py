@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike
 from scipy.linalg.lapack import dpotrf, dpotrs, dtrtrs
 from scipy.special import expit
 
+from gtbandit.arrays import Floats
 from gtbandit.bandits.choice import highest, is_success
 from gtbandit.bandits.history import History
 from gtbandit.bandits.inputs import (
     MAX_CONTEXT,
     MAX_FEATURES,
     MAX_PRIOR,
-    Floats,
     parse_array,
     parse_covariance,
     parse_each,

@@ -6,8 +6,9 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gtbandit.arrays import Floats
 from gtbandit.bandits.choice import highest, is_success
-from gtbandit.bandits.inputs import MAX_ARMS, MAX_PRIOR, Floats, parse_each, parse_plays
+from gtbandit.bandits.inputs import MAX_ARMS, MAX_PRIOR, parse_each, parse_plays
 from gtbandit.options import Seed, parse_probability, parse_rng, parse_whole
 
 

@@ -8,7 +8,7 @@ and "alternate" runs high near z = 0 from h = 4. The first and last take time in
 import numpy as np
 from polyagamma import random_polyagamma
 
-from gtbandit.bandits.inputs import Floats
+from gtbandit.arrays import Floats
 
 EXACT_H = 2
 EXACT_Z = 20

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from gtbandit.bandits.inputs import MAX_CONTEXT, Floats, parse_array
+from gtbandit.arrays import Floats, Mask
+from gtbandit.bandits.inputs import MAX_CONTEXT, parse_array
 from gtbandit.errors import InputError
 from gtbandit.options import Seed, parse_choice, parse_probability, parse_rng, parse_whole
 
@@ -165,7 +166,7 @@ def _check_fit(name: str, bandit: Any, problem: Problem) -> None:
             raise InputError(f'"{name}" is made for {expected:,} {noun}, but the problem has {size:,}.')
 
 
-def _play(name: str, bandit: Any, problem: Problem, rewards: NDArray[np.bool_], batch: int) -> list[int]:
+def _play(name: str, bandit: Any, problem: Problem, rewards: Mask, batch: int) -> list[int]:
     """The arm that `bandit` plays in each round."""
     contexts = problem.contexts if hasattr(bandit, "n_features") else None
     if contexts is not None:

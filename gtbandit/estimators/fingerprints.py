@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gtbandit.counts import Entries, Floats, Ints, sum_by
+from gtbandit.arrays import Floats, Ints, sum_by
+from gtbandit.counts import Entries
 from gtbandit.errors import InputError
 from gtbandit.options import MAX_CELLS, parse_whole
 

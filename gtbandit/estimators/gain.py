@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gtbandit.counts import Floats
+from gtbandit.arrays import Floats
 
 
 @dataclass(frozen=True)

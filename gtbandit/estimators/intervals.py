@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betainc
 
-from gtbandit.counts import Floats
+from gtbandit.arrays import Floats
 
 
 def count_interval(mean: ArrayLike, spread: ArrayLike, *, most: ArrayLike, level: float) -> tuple[Floats, Floats]:

@@ -14,7 +14,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gtbandit.counts import Floats
+from gtbandit.arrays import Floats
 from gtbandit.estimators.fingerprints import Fingerprint, parse_fingerprint
 from gtbandit.options import parse_amount
 

@@ -13,7 +13,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gtbandit.counts import Counts, Entries, Floats, Ints, sum_by
+from gtbandit.arrays import Floats, Ints, sum_by
+from gtbandit.counts import Counts, Entries
 from gtbandit.errors import InputError
 from gtbandit.estimators.fingerprints import arm_frequencies
 from gtbandit.estimators.toulmin import LOG_HUGE, Smoothing, alternate, coefficients, log_poisson_tail

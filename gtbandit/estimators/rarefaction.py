@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln, ndtr
 
-from gtbandit.counts import Floats
+from gtbandit.arrays import Floats
 from gtbandit.errors import InputError
 from gtbandit.estimators.fingerprints import Fingerprint, parse_fingerprint
 from gtbandit.estimators.richness import chao_series

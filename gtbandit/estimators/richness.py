@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
-from gtbandit.counts import Floats
+from gtbandit.arrays import Floats
 from gtbandit.estimators.fingerprints import Fingerprint, Frequencies, parse_fingerprint
 from gtbandit.options import parse_amount, parse_choice, parse_probability
 

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln, hyp1f1, hyp2f1
 
-from gtbandit.counts import Floats
+from gtbandit.arrays import Floats
 from gtbandit.estimators.fingerprints import Fingerprint, parse_fingerprint
 from gtbandit.options import parse_amount, parse_choice
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gtbandit.counts import Floats
+from gtbandit.arrays import Floats
 from gtbandit.estimators.fingerprints import Fingerprint, parse_fingerprint
 from gtbandit.estimators.rarefaction import missed, parse_sizes
 from gtbandit.estimators.richness import unseen_types

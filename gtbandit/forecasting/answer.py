@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Self
 
-from gtbandit.counts import Floats
+from gtbandit.arrays import Floats
 from gtbandit.errors import Notice
 from gtbandit.options import Donor
 

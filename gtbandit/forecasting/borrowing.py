@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from gtbandit.counts import Counts, Ints
+from gtbandit.arrays import Ints
+from gtbandit.counts import Counts
 from gtbandit.errors import InputError, Notice, quoted
 from gtbandit.estimators.bayes_gt.context import Sampled, follow_context
 from gtbandit.estimators.bayes_gt.reference import Reference, follow_reference

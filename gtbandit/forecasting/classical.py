@@ -3,10 +3,10 @@
 from typing import Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import exprel, gammaincinv, ndtri
 
-from gtbandit.counts import Counts, Floats, sum_by
+from gtbandit.arrays import Floats, Mask, sum_by
+from gtbandit.counts import Counts
 from gtbandit.errors import Notice, quoted
 from gtbandit.estimators.fingerprints import ArmFrequencies, arm_frequencies
 from gtbandit.estimators.intervals import count_interval
@@ -98,7 +98,7 @@ def _why_blind(method: Classical, min_cells: int, scope: Scope) -> str:
     return f"{method} cannot see anything here: no rare types (singletons{' of its own' * (scope == 'atlas')})"
 
 
-def _notice(counts: Counts, arms: NDArray[np.bool_], code: str, why: str) -> Notice:
+def _notice(counts: Counts, arms: Mask, code: str, why: str) -> Notice:
     where = "Every arm" if arms.all() and len(arms) > 1 else quoted(counts.arms[arms])
     return Notice(code, f"{where}: {why}. Prefer the default method, bayes-gt.")
 

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from gtbandit.counts import Counts, Floats, sum_by
+from gtbandit.arrays import Floats, sum_by
+from gtbandit.counts import Counts
 from gtbandit.errors import announce
 from gtbandit.estimators.fingerprints import arm_frequencies
 from gtbandit.estimators.rarefaction import missed

@@ -6,7 +6,8 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from gtbandit.counts import Counts, Floats, Ints
+from gtbandit.arrays import Floats, Ints
+from gtbandit.counts import Counts
 from gtbandit.errors import InputError, quoted
 from gtbandit.estimators.bayes_gt.context import Feature
 from gtbandit.io.assembly import JOIN

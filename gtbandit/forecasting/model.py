@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gtbandit.counts import Counts, Floats
+from gtbandit.arrays import Floats
+from gtbandit.counts import Counts
 from gtbandit.estimators.bayes_gt.donors import allow_for_donors
 from gtbandit.estimators.bayes_gt.evidence import gather
 from gtbandit.estimators.bayes_gt.posterior import posterior_gain

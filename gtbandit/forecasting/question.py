@@ -6,7 +6,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from gtbandit.counts import Counts, Floats, parse_counts
+from gtbandit.arrays import Floats
+from gtbandit.counts import Counts, parse_counts
 from gtbandit.errors import InputError
 from gtbandit.forecasting.answer import Answer, Remark
 from gtbandit.forecasting.classical import CLASSICAL, classical

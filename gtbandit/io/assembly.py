@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from gtbandit.counts import Counts, Entries, Floats, Ints, LeftOut, Samples, check_size, sum_by
+from gtbandit.arrays import Floats, Ints, Mask, group_rows, sum_by
+from gtbandit.counts import Counts, Entries, LeftOut, Samples, check_size
 from gtbandit.errors import InputError, Notice, quoted
 from gtbandit.io import notices as say
-from gtbandit.io.groups import Groups, group_rows
+from gtbandit.io.groups import Groups
 from gtbandit.io.labels import PLACEHOLDERS, Labels, rename, unify
 from gtbandit.io.names import TOTALS
-from gtbandit.io.table import Column, Mask, texts
+from gtbandit.io.table import Column, texts
 
 JOIN = " / "
 NO_SAMPLE = "unknown"
@@ -126,10 +127,9 @@ def _fates(
 
 def _arm_column(parts: list[Labels]) -> Column:
     """The parts' names joined, with codes in the order of the first part, then the second."""
-    group, member = group_rows([part.codes for part in parts])
-    order = np.lexsort([part.codes[member] for part in reversed(parts)])
-    names = [part.names.take(part.codes[member[order]]) for part in parts]
-    return Column(np.argsort(order)[group], pc.binary_join_element_wise(*names, texts([JOIN])[0]))
+    group, member = group_rows(*(part.codes for part in parts))
+    names = [part.names.take(part.codes[member]) for part in parts]
+    return Column(group, pc.binary_join_element_wise(*names, texts([JOIN])[0]))
 
 
 def _totals(labels: Labels, cells: Floats, keep: frozenset[str], *, always: bool) -> Mask:

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from gtbandit.counts import Floats, Ints, sum_by
+from gtbandit.arrays import Floats, Ints, Mask, group_rows, sum_by
 from gtbandit.errors import InputError
 from gtbandit.io.layout import Layout
 from gtbandit.io.numbers import column_numbers
@@ -32,25 +30,8 @@ class Groups(NamedTuple):
 
     def summed(self) -> Groups:
         """Rows with the same codes added up."""
-        group, member = group_rows([column.codes for column in self.columns])
+        group, member = group_rows(*(column.codes for column in self.columns))
         return Groups([column.take(member).used() for column in self.columns], sum_by(group, self.cells, len(member)))
-
-
-def group_rows(keys: Sequence[NDArray[Any]]) -> tuple[Ints, Ints]:
-    """Each row's group of equal keys, and one row of each group."""
-    combined, size = np.zeros(len(keys[0]), np.int64), 1
-    for key in keys:
-        width = int(key.max(initial=0)) + 1
-        if size * width >= 2**63:
-            combined, size = pd.factorize(combined)[0], len(combined)
-        combined, size = combined * width + key, size * width
-    if size <= 4 * len(combined):  # Few enough possible keys to tick them off, which is faster than hashing
-        group = (np.cumsum(np.bincount(combined) > 0) - 1)[combined]
-    else:
-        group = pd.factorize(combined)[0]
-    member = np.empty(group.max(initial=-1) + 1, np.int64)
-    member[group] = np.arange(len(group))
-    return group, member
 
 
 def read_groups(table: Table, layout: Layout) -> Groups:
@@ -87,7 +68,7 @@ def _blocks(table: Table, layout: Layout) -> Iterator[Groups]:
     positions = keys + layout.counts
     start = 0
     for columns in table.read(positions, BLOCK_ROWS):
-        rows = start + np.arange(len(columns[0].codes))
+        rows = np.arange(start, start + len(columns[0].codes))
         start += len(rows)
         if not table.per_cell and len(positions) > 1:
             data = _data_rows(columns, [table.columns[at] for at in positions], counted=bool(layout.counts))
@@ -106,14 +87,14 @@ def _blocks(table: Table, layout: Layout) -> Iterator[Groups]:
                 yield Groups(labels, cells)
 
 
-def _data_rows(columns: list[Column], names: Sequence[str], *, counted: bool) -> NDArray[np.bool_]:
+def _data_rows(columns: list[Column], names: Sequence[str], *, counted: bool) -> Mask:
     """Which rows are neither the header again, as in files joined with `cat`, nor gaps in a table of counts."""
     # A byte-order mark in mid-file stays on the first name, and keeps its quotes on too.
     again = [
         column.holds(pc.equal(pc.utf8_trim(column.labels, '\ufeff"'), name))
         for column, name in zip(columns, names, strict=True)
     ]
-    data: NDArray[np.bool_] = ~np.logical_and.reduce(again) | (not any(map(str.isalpha, "".join(names))))
+    data: Mask = ~np.logical_and.reduce(again) | (not any(map(str.isalpha, "".join(names))))
     if counted:
         data &= ~np.logical_and.reduce([column.is_empty() for column in columns])
     return data

@@ -9,11 +9,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gtbandit.counts import UNASSIGNED, Floats, Ints, sum_by
+from gtbandit.arrays import Floats, Ints, Mask, sum_by
+from gtbandit.counts import UNASSIGNED
 from gtbandit.errors import InputError, quoted
 from gtbandit.io.names import plain
 from gtbandit.io.sources import read_table
-from gtbandit.io.table import Column, Mask, Texts, as_text, texts
+from gtbandit.io.table import Column, Texts, as_text, texts
 
 PLACEHOLDERS = frozenset(
     {"", "-", "--", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "none", "null", "missing", "not available"}
@@ -66,9 +67,9 @@ def fold_all(labels: Collection[str]) -> list[str]:
 
 
 def natural_order(keys: Texts) -> Ints:
-    """The order in which "E9" comes before "E10". More labels than anyone would read are in plain order."""
+    """The order in which "E9" comes before "E10". More labels than anyone would read stay as they came."""
     if len(keys) > MOST_TYPED:
-        return np.asarray(pc.sort_indices(keys), np.int64)
+        return np.arange(len(keys))
     padded = pc.replace_substring_regex(keys, r"[0-9]+", r"00000000\0")
     padded = pc.replace_substring_regex(padded, r"0*([0-9]{9,})", r"\1")
     order = pc.sort_indices(pa.table({"padded": padded, "key": keys}), [("padded", "ascending"), ("key", "ascending")])

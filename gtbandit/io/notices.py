@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from gtbandit.counts import Counts, Entries, LeftOut, sum_by
+from gtbandit.arrays import sum_by
+from gtbandit.counts import Counts, Entries, LeftOut
 from gtbandit.errors import Notice, amount, quoted
 from gtbandit.io.labels import MOST_TYPED
 from gtbandit.io.table import texts

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gtbandit.counts import Floats
+from gtbandit.arrays import Floats
 from gtbandit.errors import InputError
 from gtbandit.io.table import Column
 from gtbandit.options import MAX_CELLS

@@ -13,8 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from gtbandit.arrays import Mask
+
 Texts: TypeAlias = Any  # a pyarrow array of large strings
-Mask: TypeAlias = NDArray[np.bool_]
 
 BLOCK_ROWS = 2**18
 HEAD_ROWS = 1_000
@@ -106,8 +107,8 @@ class Column(NamedTuple):
 
     def holds(self, found: Any) -> Mask:
         """An Arrow mask over the labels, as a mask over the rows."""
-        rows: Mask = found.to_numpy(zero_copy_only=False)[self.codes]
-        return rows
+        marked: Mask = found.to_numpy(zero_copy_only=False)
+        return marked.take(self.codes) if marked.any() else np.zeros(len(self.codes), bool)
 
     def is_empty(self) -> Mask:
         """The rows that hold nothing but spaces."""

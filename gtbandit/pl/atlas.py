@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gtbandit.counts import Counts, Floats, Ints, parse_counts, sum_by
+from gtbandit.arrays import Floats, Ints, sum_by
+from gtbandit.counts import Counts, parse_counts
 from gtbandit.pl.style import axes, count_ticks, name_ticks, title
 
 if TYPE_CHECKING:

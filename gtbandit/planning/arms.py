@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from gtbandit.counts import Floats, check_size
+from gtbandit.arrays import Floats, Mask
+from gtbandit.counts import check_size
 from gtbandit.errors import InputError, Notice, closest, quoted
 from gtbandit.io.indexed import Table, read_indexed
 from gtbandit.io.numbers import MISSING
@@ -40,7 +40,7 @@ class Offer:
     """Channels at their prices in money, with no limit on the batch."""
     pending: Floats
     donor: tuple[Donor | None, ...]
-    listed: NDArray[np.bool_]
+    listed: Mask
     """The arms that have a row. A table with prices rules the others out."""
     given: frozenset[str]
     """The columns that hold any value."""

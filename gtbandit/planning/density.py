@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gtbandit.counts import Counts, Floats, Ints, sum_by
+from gtbandit.arrays import Floats, Ints, sum_by
+from gtbandit.counts import Counts
 from gtbandit.errors import InputError
 from gtbandit.options import Seed, parse_rng, parse_whole
 

@@ -14,10 +14,11 @@ from numbers import Real
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import betainc, betaln
 
-from gtbandit.counts import Counts, Floats, parse_counts, sum_by
+from gtbandit.arrays import Floats, Mask, sum_by
+from gtbandit.counts import Counts, parse_counts
 from gtbandit.errors import InputError, Notice, amount, announce, suggest
 from gtbandit.forecasting.answer import Remark
 from gtbandit.forecasting.model import resolve_min_cells
@@ -183,7 +184,7 @@ def _no_spread() -> Notice:
     return Notice("no-spread", message)
 
 
-def _observed(counts: Counts, chosen: NDArray[np.bool_], names: list[str], spreads: Floats) -> pd.DataFrame:
+def _observed(counts: Counts, chosen: Mask, names: list[str], spreads: Floats) -> pd.DataFrame:
     if not names:
         raise InputError("types names no type. Name at least one.")
     _, kind, cells = counts.entries.where(chosen[counts.entries.row])

@@ -13,7 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gtbandit.counts import Floats, Ints
+from gtbandit.arrays import Floats, Ints
 from gtbandit.estimators.gain import Gain
 from gtbandit.forecasting.model import Forecast
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gtbandit.counts import Floats, Ints
+from gtbandit.arrays import Floats, Ints
 
 BINS = 2_000
 SPARE = 10  # bins either side of the capacity whose answers are returned too, as charges are rounded

@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from gtbandit.counts import Floats, Ints
+from gtbandit.arrays import Floats, Ints, Mask
 from gtbandit.errors import InputError, Notice, quoted
 from gtbandit.options import MAX_CELLS, Mode, parse_amount, parse_whole
 from gtbandit.planning.arms import CELLS_PER_CHANNEL, Offer
@@ -43,7 +42,7 @@ class Limits:
         cost = cells.sum() if self.money is None else self.ledger.cost(self.units(cells))
         return float(min(exactly(float(cost)), self.budget))
 
-    def without_unknown(self, names: pd.Index, unknown: NDArray[np.bool_]) -> "Limits":
+    def without_unknown(self, names: pd.Index, unknown: Mask) -> "Limits":
         """The same limits, buying no more than it must of the arms whose mix of types is `unknown`."""
         most = np.where(unknown, self.market.least, self.market.most)
         if not (held := most < self.market.most).any():

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from gtbandit.counts import Floats, Ints
+from gtbandit.arrays import Floats, Ints, Mask
 
 UNLIMITED = 10**9
 SLACK = 1 + 1e-13  # Three channels at 0.1 fit a budget of 0.3, though their sum in floats does not.
@@ -37,7 +37,7 @@ class Market:
     """Whether all of `units` must be bought."""
 
     @classmethod
-    def of_pieces(cls, cells: float, pieces: int, available: NDArray[np.bool_], *, one_arm: bool) -> "Market":
+    def of_pieces(cls, cells: float, pieces: int, available: Mask, *, one_arm: bool) -> "Market":
         """A batch of `cells` in equal pieces, with no prices."""
         free, size = np.zeros(len(available)), np.full(len(available), cells / pieces)
         most = np.where(available, UNLIMITED, 0)

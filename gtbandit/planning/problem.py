@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gtbandit.counts import Floats, Ints
+from gtbandit.arrays import Floats, Ints
 from gtbandit.planning.discovery import Discovery
 from gtbandit.planning.limits import Limits
 from gtbandit.planning.market import Market

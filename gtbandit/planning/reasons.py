@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from gtbandit.counts import Floats, Ints
+from gtbandit.arrays import Floats, Ints
 from gtbandit.errors import amount, quoted
 from gtbandit.planning.arms import Offer
 from gtbandit.planning.limits import Limits

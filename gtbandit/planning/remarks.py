@@ -1,21 +1,21 @@
 """What a reader should know of each arm, whatever was bought."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from gtbandit.arrays import Mask
 from gtbandit.counts import Counts
 from gtbandit.planning.arms import Offer
 from gtbandit.planning.problem import Problem
 from gtbandit.planning.sorting import Sources
 
 
-def exhausted_on_one_donor(problem: Problem, counts: Counts, sources: Sources, stop_below: float) -> NDArray[np.bool_]:
+def exhausted_on_one_donor(problem: Problem, counts: Counts, sources: Sources, stop_below: float) -> Mask:
     """The available arms with one sample, in which even the whole batch would find fewer types than `stop_below`."""
     market = problem.limits.market
     samples = counts.cells > 0 if counts.samples is None else np.bincount(counts.samples.arm, minlength=counts.shape[0])
     whole = np.maximum(market.room(0 * market.least), 1) * market.size
     little = problem.discovery.more(0 * whole, whole) < stop_below
-    thin: NDArray[np.bool_] = little & (samples[sources.parent] == 1) & (market.most > 0)
+    thin: Mask = little & (samples[sources.parent] == 1) & (market.most > 0)
     return thin
 
 
@@ -24,7 +24,7 @@ def one_donor(counts: Counts) -> str:
     return "one donor" if counts.samples is not None else "what may be one donor (the counts name no samples)"
 
 
-def remarks(problem: Problem, counts: Counts, offer: Offer, sources: Sources, thin: NDArray[np.bool_]) -> list[str]:
+def remarks(problem: Problem, counts: Counts, offer: Offer, sources: Sources, thin: Mask) -> list[str]:
     """For each arm: its gate, its pending cells, why its forecast is weak, and whether it is among the `thin`."""
     found = []
     for row, arm in enumerate(sources.parent):

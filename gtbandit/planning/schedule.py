@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from gtbandit.counts import Floats, Ints, sum_by
+from gtbandit.arrays import Floats, Ints, sum_by
 from gtbandit.errors import InputError, Notice, announce, quoted
 from gtbandit.forecasting.answer import Remark
 from gtbandit.options import Seed, parse_rng, parse_whole

@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gtbandit.counts import Floats, Ints
+from gtbandit.arrays import Floats, Ints, Mask
 from gtbandit.planning.knapsack import knapsack
 from gtbandit.planning.market import UNLIMITED, Market
 from gtbandit.policies.allocator import greedy
@@ -148,7 +147,7 @@ class _Search:
         self.steps += 1
         return self.objective.more(batch * self.market.size, units * self.market.size)
 
-    def fill(self, start: Ints, barred: NDArray[np.bool_] | bool = False) -> Ints:
+    def fill(self, start: Ints, barred: Mask | bool = False) -> Ints:
         """Add the units of most worth per charge until none is allowed, or of any use."""
         market, batch, stride = self.market, start.copy(), np.ones_like(start)
 

@@ -7,7 +7,8 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from gtbandit.counts import UNASSIGNED, Counts, Floats, Ints
+from gtbandit.arrays import Floats, Ints
+from gtbandit.counts import UNASSIGNED, Counts
 from gtbandit.errors import InputError, Notice, quoted, suggest
 
 CLASSES = 6

@@ -1,9 +1,9 @@
 """How much the frequencies of types vary between the samples of an arm."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gtbandit.counts import Counts, Floats, sum_by
+from gtbandit.arrays import Floats, Mask, group_rows, sum_by
+from gtbandit.counts import Counts
 
 PRIOR_SAMPLES = 3  # the weight of the typical spread in each type's own
 
@@ -15,7 +15,7 @@ def sample_sizes(counts: Counts) -> Floats:
     return sum_by(by.entries.row, by.entries.cells, len(by.arm)) + by.unassigned
 
 
-def donor_spreads(counts: Counts, chosen: NDArray[np.bool_]) -> tuple[Floats, float]:
+def donor_spreads(counts: Counts, chosen: Mask) -> tuple[Floats, float]:
     """Each type's spread between the samples of an arm, over the chosen arms, and the typical one. NaN if unknown.
 
     By moments: Q = Σ (x - np)² / n over S samples has the mean (S - 1) p (1 - p) + var(p) (N - Σn² / N - S + 1).
@@ -27,8 +27,8 @@ def donor_spreads(counts: Counts, chosen: NDArray[np.bool_]) -> tuple[Floats, fl
     sizes = sample_sizes(counts)
     free = sum_by(by.arm, sizes > 0, arms) - 1
     sample, kind, cells = by.entries.where((chosen & (free > 0))[by.arm[by.entries.row]])
-    pairs, slot = np.unique(by.arm[sample] * types + kind, return_inverse=True)
-    arm, kind = pairs // types, pairs % types
+    slot, pairs = group_rows(by.arm[sample], kind)
+    arm, kind = by.arm[sample[pairs]], kind[pairs]
     total, squares = sum_by(by.arm, sizes, arms)[arm], sum_by(by.arm, sizes**2, arms)[arm]
     p = sum_by(slot, cells, len(pairs)) / total
     excess = sum_by(slot, cells / sizes[sample] * cells, len(pairs)) - total * p**2 - free[arm] * p * (1 - p)

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from gtbandit import io
-from gtbandit.counts import Floats
+from gtbandit.arrays import Floats
 from gtbandit.errors import InputError, quoted
 
 

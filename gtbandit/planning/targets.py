@@ -16,7 +16,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from gtbandit.counts import Counts, Floats, Ints
+from gtbandit.arrays import Floats, Ints
+from gtbandit.counts import Counts
 from gtbandit.errors import InputError, quoted, suggest
 from gtbandit.io.indexed import Table, read_indexed
 from gtbandit.options import parse_whole

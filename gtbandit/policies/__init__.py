@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gtbandit.counts import Counts, Ints
+from gtbandit.arrays import Ints
+from gtbandit.counts import Counts
 from gtbandit.errors import InputError, quoted
 from gtbandit.options import Mode, parse_choice
 from gtbandit.policies.bayes_gt import bayes_gt

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from gtbandit.counts import Floats, Ints
+from gtbandit.arrays import Floats, Ints
 from gtbandit.options import Mode
 
 CHUNKS = 40

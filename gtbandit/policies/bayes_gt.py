@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gtbandit.counts import Counts, Floats, Ints
+from gtbandit.arrays import Floats, Ints
+from gtbandit.counts import Counts
 from gtbandit.forecasting.model import Forecast, fit
 from gtbandit.options import Mode
 from gtbandit.policies.allocator import CHUNKS, split

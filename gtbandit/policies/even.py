@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gtbandit.counts import Counts, Ints
+from gtbandit.arrays import Ints
+from gtbandit.counts import Counts
 from gtbandit.options import Mode
 from gtbandit.policies.allocator import split
 

@@ -16,7 +16,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaln, gammaln
 
-from gtbandit.counts import Counts, Floats, Ints, sum_by
+from gtbandit.arrays import Floats, Ints, sum_by
+from gtbandit.counts import Counts
 
 SWEEPS = 8
 DISCOUNTS = np.linspace(0.05, 0.95, 10)

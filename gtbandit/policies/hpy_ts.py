@@ -6,7 +6,8 @@ The symbols are those of `franchise`.
 
 import numpy as np
 
-from gtbandit.counts import Counts, Floats, Ints
+from gtbandit.arrays import Floats, Ints
+from gtbandit.counts import Counts
 from gtbandit.options import Mode
 from gtbandit.policies.allocator import split
 from gtbandit.policies.franchise import Franchise, sample_franchise

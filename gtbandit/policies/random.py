@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gtbandit.counts import Counts, Floats, Ints
+from gtbandit.arrays import Floats, Ints
+from gtbandit.counts import Counts
 from gtbandit.options import Mode
 
 

@@ -6,13 +6,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import sparse
 
-from gtbandit.counts import Floats, Ints
+from gtbandit.arrays import Floats, Ints, Mask
 from gtbandit.errors import InputError, quoted
 
-Mask: TypeAlias = NDArray[np.bool_]
 Matrix: TypeAlias = Any  # a scipy.sparse.csr_array of float32, cells by genes
 
 MIN_SHARED_GENES = 50

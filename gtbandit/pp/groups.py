@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from gtbandit.counts import Floats, Ints
+from gtbandit.arrays import Floats, Ints, Mask
 from gtbandit.pp.clusters import BLOCK, cut_blocks, cut_clusters, embed
-from gtbandit.pp.expression import Mask, Matrix
+from gtbandit.pp.expression import Matrix
 from gtbandit.pp.profiles import Profiles, merge_alike
 
 CLUSTER_CELLS = 12

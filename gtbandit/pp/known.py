@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 from sklearn.utils.class_weight import compute_sample_weight
 
-from gtbandit.counts import Floats, Ints
+from gtbandit.arrays import Floats, Ints
 from gtbandit.pp.clusters import cut_clusters, embed
 from gtbandit.pp.expression import Matrix, log_normalise
 from gtbandit.pp.profiles import TOLERANCE, Profiles, changes, difference, membership, most_alike

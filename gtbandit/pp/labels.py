@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gtbandit.counts import Ints
+from gtbandit.arrays import Ints
 from gtbandit.errors import InputError
 from gtbandit.io import match_column, read_table
 from gtbandit.io.labels import PLACEHOLDERS, fold_all

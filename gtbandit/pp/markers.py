@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from gtbandit.counts import Ints
+from gtbandit.arrays import Ints
 from gtbandit.errors import InputError
 from gtbandit.pp.expression import Matrix, Source, find_expression, log_normalise, read_counts
 

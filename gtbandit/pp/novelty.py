@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gtbandit.counts import Floats
+from gtbandit.arrays import Floats
 from gtbandit.pp.known import KnownTypes
 from gtbandit.pp.profiles import TOLERANCE, Profiles, agreed, changes, difference
 

@@ -16,7 +16,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from gtbandit.counts import Floats, Ints
+from gtbandit.arrays import Floats, Ints
 from gtbandit.pp.expression import Matrix
 
 FLOOR = 1e-4  # added to a gene's share of the counts, as in log(1 + counts per 10,000)

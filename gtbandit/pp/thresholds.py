@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gtbandit.counts import Floats, Ints
-from gtbandit.pp.expression import Mask, Matrix
+from gtbandit.arrays import Floats, Ints, Mask
+from gtbandit.pp.expression import Matrix
 from gtbandit.pp.profiles import membership
 
 CANDIDATES = 50  # or four for each type; among more, some marker fits the training cells by chance

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from gtbandit.counts import Floats, Ints
+from gtbandit.arrays import Floats, Ints
 from gtbandit.pp.clusters import NEIGHBOURS, embed
 from gtbandit.pp.expression import Matrix
 from gtbandit.pp.groups import find_groups

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gtbandit.counts import Entries, Ints
+from gtbandit.arrays import Ints
+from gtbandit.counts import Entries
 
 
 def absorb(entries: Entries, hidden: Ints, rng: np.random.Generator) -> tuple[Entries, Ints]:

@@ -5,7 +5,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from gtbandit.counts import Counts, Entries, Ints, sum_by
+from gtbandit.arrays import Ints, sum_by
+from gtbandit.counts import Counts, Entries
 from gtbandit.simulation.annotation import absorb
 from gtbandit.simulation.truth import Streams, Truth
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from gtbandit.counts import Floats
+from gtbandit.arrays import Floats
 from gtbandit.options import Seed, parse_rng
 
 if TYPE_CHECKING:

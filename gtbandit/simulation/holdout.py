@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammainc
 
-from gtbandit.counts import Counts, Entries, Floats, Ints, Samples, sum_by
+from gtbandit.arrays import Floats, Ints, sum_by
+from gtbandit.counts import Counts, Entries, Samples
 from gtbandit.simulation.annotation import absorb
 from gtbandit.simulation.campaign import RareCells
 

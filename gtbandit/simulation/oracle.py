@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy.special import gammainc
 
-from gtbandit.counts import Floats, Ints, sum_by
+from gtbandit.arrays import Floats, Ints, sum_by
 from gtbandit.options import Mode
 from gtbandit.policies.allocator import split
 from gtbandit.simulation.truth import Truth

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gtbandit.counts import Counts, Ints, parse_counts
+from gtbandit.arrays import Ints
+from gtbandit.counts import Counts, parse_counts
 from gtbandit.errors import InputError, Notice, announce, quoted
 from gtbandit.forecasting.model import resolve_min_cells
 from gtbandit.options import MODES, Mode, Seed, parse_choice, parse_rng, parse_whole

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from gtbandit.counts import Floats, Ints
+from gtbandit.arrays import Floats, Ints
 from gtbandit.errors import Notice
 from gtbandit.options import Mode, parse_choice
 from gtbandit.simulation.campaign import RareCells

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from gtbandit.counts import Counts, Entries, Floats, Ints, Samples, check_size
+from gtbandit.arrays import Floats, Ints
+from gtbandit.counts import Counts, Entries, Samples, check_size
 from gtbandit.errors import Notice
 from gtbandit.options import Seed, parse_rng, parse_whole
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gtbandit.counts import Counts, Floats, Ints
+from gtbandit.arrays import Floats, Ints
+from gtbandit.counts import Counts
 
 BLOCK = 2**20  # cells drawn at a time, which bounds memory
 MOST_DEBRIS = 0.02

@@ -20,7 +20,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from gtbandit.counts import Entries, Floats, Ints, sum_by
+from gtbandit.arrays import Floats, Ints, sum_by
+from gtbandit.counts import Entries
 from gtbandit.estimators.gain import Gain
 
 LEANING_SCALE = 25.0  # in `min_cells`: an arm with this many cells has λ of about 1/4

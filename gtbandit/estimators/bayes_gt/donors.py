@@ -13,10 +13,10 @@ the next donor brings as many of its own.
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import betainc
 
-from gtbandit.counts import Entries, Floats, Ints, Samples, sum_by
+from gtbandit.arrays import Floats, Ints, Mask, group_rows, sum_by
+from gtbandit.counts import Entries, Samples
 from gtbandit.estimators.gain import Gain
 
 TYPICAL_SPECIFIC = 0.05  # φ before any evidence
@@ -27,9 +27,7 @@ PRIOR_SAMPLES = 6
 _OCTAVES = 3  # donors' own types are grouped by frequency in steps of 2³
 
 
-def allow_for_donors(
-    gain: Gain, samples: Samples | None, totals: Ints | None, *, min_cells: int, new: NDArray[np.bool_]
-) -> Gain:
+def allow_for_donors(gain: Gain, samples: Samples | None, totals: Ints | None, *, min_cells: int, new: Mask) -> Gain:
     """`gain` with the spread between samples, and with a fresh donor's own types in the arms marked `new`.
 
     `totals` are each type's cells in the atlas, or None where a type must be discovered in each arm.
@@ -74,11 +72,11 @@ def allow_for_donors(
 def _cells_in_arm(samples: Samples) -> Floats:
     """For each entry, the cells of its type in its sample's whole arm."""
     sample, kind, cells = samples.entries
-    pairs, slot = np.unique(kind * (samples.arm.max() + 1) + samples.arm[sample], return_inverse=True)
-    return sum_by(slot, cells, len(pairs))[slot]
+    group, member = group_rows(samples.arm[sample], kind)
+    return sum_by(group, cells, len(member))[group]
 
 
-def _donor_specific(by_chance: Floats, witness: NDArray[np.bool_], *, witnesses: float) -> Floats:
+def _donor_specific(by_chance: Floats, witness: Mask, *, witnesses: float) -> Floats:
     """The probability that each owed type belongs to its donor, with φ fitted by expectation-maximisation."""
     share = TYPICAL_SPECIFIC
     for _ in range(12):

@@ -13,10 +13,10 @@ Every number is a ratio or is capped, so counts larger than any in training give
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from gtbandit.counts import Entries, Floats, Ints, sum_by
+from gtbandit.arrays import Floats, Ints, Mask, sum_by
+from gtbandit.counts import Entries
 
 SIZE_EDGES = np.array([0.15, 0.45, 0.75, 1, 1.12, 1.3, 1.55, 2, 3, 4, 6, 10, 20, 64, 256])  # of T / r
 OWN_EDGES = np.array([2, 3, 4, 6, 10, 20, 50, 150, 600])  # of x
@@ -43,7 +43,7 @@ class Evidence(NamedTuple):
     """The unit of further cells: n, kept above zero."""
     diversity: Floats
     """The effective number of types: 1 over Simpson's index."""
-    sampled: NDArray[np.bool_]
+    sampled: Mask
     """Which arms have cells."""
     types: int
     unassigned: Ints

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from gtbandit.counts import Floats
+from gtbandit.arrays import Floats
 
 RATES = 5.0 * 3.0 ** -np.arange(12)  # expected cells of a hidden type per `depth` cells of its arm
 EXCHANGES = 2  # times that arms pass on what they have learnt

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gtbandit.counts import Floats
+from gtbandit.arrays import Floats
 from gtbandit.estimators.bayes_gt.evidence import Evidence
 from gtbandit.estimators.bayes_gt.network import RATES, hidden_types, load
 from gtbandit.estimators.gain import Gain

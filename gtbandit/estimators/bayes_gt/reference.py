@@ -20,7 +20,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betainc
 
-from gtbandit.counts import Entries, Floats, Ints, sum_by
+from gtbandit.arrays import Floats, Ints, sum_by
+from gtbandit.counts import Entries
 from gtbandit.estimators.bayes_gt.context import Sampled
 from gtbandit.estimators.gain import Gain
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from gtbandit.counts import Floats, Ints
+from gtbandit.arrays import Floats, Ints
 from gtbandit.estimators.bayes_gt.network import load, threshold_scores
 
 STEPS = 4  # bins per doubling of a type's cells

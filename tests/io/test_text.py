@@ -1,0 +1,72 @@
+"""Text is parsed in pieces. Here they are a few rows long, so that every kind of row meets a cut."""
+
+import csv
+import gzip
+import io
+import lzma
+import random
+from collections import Counter
+
+import pytest
+
+import gtbandit as gtb
+from gtbandit.io import text
+
+LABELS = ["T cell", "Müller glia", 'the "B" cell', "CD4, naive"]
+NOTES = ["", "two\nlines", '"', "a, b\r\nc\n", "ok"]
+
+
+@pytest.fixture(autouse=True)
+def small_pieces(monkeypatch):
+    cut = text._pieces
+    monkeypatch.setattr(text, "_pieces", lambda stream, size: cut(stream, 100))
+
+
+def rows(count=400):
+    rng = random.Random(0)
+    return [(rng.choice(["gut", "eye"]), rng.choice(NOTES), rng.choice(LABELS)) for _ in range(count)]
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("name", "encode"),
+    [
+        ("cells.csv", str.encode),
+        ("cells.csv", lambda content: content.encode("cp1252")),
+        ("cells.csv", lambda content: content.encode("utf-16")),
+        ("cells.csv.gz", lambda content: gzip.compress(content.encode())),
+        ("cells.csv.xz", lambda content: lzma.compress(content.encode("utf-16"))),
+    ],
+)
+def test_no_cut_falls_inside_a_row(name, encode, ending, quoting, save, cells_of):
+    content = io.StringIO()
+    csv.writer(content, quoting=quoting, lineterminator=ending).writerows([("tissue", "note", "cell_type"), *rows()])
+    counts = gtb.tally(save(encode(content.getvalue()), name))
+    assert cells_of(counts) == Counter((arm, kind) for arm, _, kind in rows())
+
+
+@pytest.mark.parametrize("most_lines", [3, text.MOST_LINES])
+def test_a_quote_within_a_field_is_only_a_character(most_lines, monkeypatch, save, cells_of):
+    monkeypatch.setattr(text, "MOST_LINES", most_lines)
+    path = save("tissue,cell_type\n" + "gut,T\n" * 50 + 'gut,5" long\n' + "eye,B\n" * 50)
+    assert cells_of(gtb.tally(path)) == {("gut", "T"): 50, ("gut", '5" long'): 1, ("eye", "B"): 50}
+
+
+@pytest.mark.parametrize("most_lines", [3, text.MOST_LINES])
+@pytest.mark.parametrize("row", ['gut,T,"open', 'gut,"T,ok', "gut,T", "œil,Müller"])
+def test_a_broken_row_in_a_later_piece_is_refused(row, most_lines, monkeypatch, save):
+    monkeypatch.setattr(text, "MOST_LINES", most_lines)
+    path = save("tissue,cell_type,note\n" + "gut,T,ok\n" * 50 + row + "\n" + "eye,B,ok\n" * 50, encoding="cp1252")
+    with pytest.raises(gtb.InputError, match=r"never closed|2 fields where the header has 3"):
+        gtb.tally(path)
+
+
+def test_a_last_field_may_end_in_a_line_break(save, cells_of):
+    path = save("tissue,cell_type,note\n" + 'gut,T,"one\ntwo\n"\n' * 50)
+    assert cells_of(gtb.tally(path)) == {("gut", "T"): 50}
+
+
+def test_files_joined_from_two_encodings_keep_one_label(save, cells_of):
+    part = "tissue,cell_type\neye,Müller glia\n"
+    assert cells_of(gtb.tally(save(part.encode() + part.encode("cp1252")))) == {("eye", "Müller glia"): 2}
