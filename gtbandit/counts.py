@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from gtbandit.arrays import Ints, group_rows, sum_by
-from gtbandit.errors import InputError, Notice, amount, quoted
+from gtbandit.arrays import Floats, Ints, group_rows, sum_by
+from gtbandit.errors import InputError, Notice
 from gtbandit.options import MAX_ARMS, MAX_CELLS, MAX_TYPES
+from gtbandit.phrases import amount, quoted
 
 UNASSIGNED = "unassigned"
 
@@ -45,6 +46,11 @@ class Samples(NamedTuple):
     arm: Ints
     entries: Entries
     unassigned: Ints
+
+    @property
+    def cells(self) -> Floats:
+        """Cells sequenced in each sample, the unassigned ones included."""
+        return sum_by(self.entries.row, self.entries.cells, len(self.arm)) + self.unassigned
 
 
 class LeftOut(NamedTuple):
@@ -157,6 +163,12 @@ class Counts:
         totals = sum_by(self.entries.type, self.entries.cells, len(self.types)).astype(np.int64)
         return _read_only(totals if self.armless is None else totals + self.armless)
 
+    @property
+    def by_sample(self) -> Samples:
+        """`samples`, or where none are known, each arm as one sample without a name."""
+        arms = len(self.arms)
+        return self.samples or Samples(pd.Index([None] * arms), np.arange(arms), self.entries, self.unassigned)
+
     def fingerprint(self, arm: str | None = None, *, private: bool = False) -> pd.Series[int]:
         """How many types were seen once, twice and so on, in one arm or in all. Zeros are not listed.
 
@@ -176,9 +188,7 @@ class Counts:
 
         Unassigned cells have the type `unassigned`. Cells without an arm have a missing arm.
         """
-        by = self.samples or Samples(
-            pd.Index([None] * len(self.arms)), np.arange(len(self.arms)), self.entries, self.unassigned
-        )
+        by = self.by_sample
         rows, armless = len(by.arm), np.zeros(0, np.int64) if self.armless is None else self.armless
         row, kind, cells = Entries(
             np.concatenate([by.entries.row, np.arange(rows), np.full(len(armless), rows)]),
@@ -194,16 +204,29 @@ class Counts:
             }
         )
 
+    def overview(self) -> pd.DataFrame:
+        """By arm: `cells`, `types`, the `own` types that no other arm has, and any `samples` and `unassigned` cells."""
+        (row, kind, cells), arms = self.entries, len(self.arms)
+        table = pd.DataFrame({"cells": self.cells, "types": np.bincount(row, minlength=arms)}, self.arms)
+        table["own"] = np.bincount(row[cells == self.totals[kind]], minlength=arms)
+        if self.samples is not None:
+            table["samples"] = np.bincount(self.samples.arm, minlength=arms)
+        return table.assign(unassigned=self.unassigned) if self.unassigned.any() else table
+
+    @property
+    def summary(self) -> str:
+        """The size of the counts, in a phrase."""
+        samples = "" if self.samples is None else f" and {amount(len(self.samples.arm), 'sample')}"
+        types, arms = amount(int(np.count_nonzero(self.totals)), "type"), amount(len(self.arms), "arm")
+        return f"{amount(self.cells.sum(), 'cell')} of {types} in {arms}{samples}"
+
     def digest(self) -> str:
         """A SHA-256 digest of the counts and their names, whatever their order."""
         rows = pd.util.hash_pandas_object(self.to_frame().fillna(""), index=False).to_numpy()
         return hashlib.sha256(np.sort(rows).astype("<u8").tobytes()).hexdigest()
 
     def __repr__(self) -> str:
-        samples = "" if self.samples is None else f", {amount(len(self.samples.arm), 'sample')}"
-        types = int(np.count_nonzero(self.totals))
-        cells, arms = amount(int(self.cells.sum()), "cell"), amount(len(self.arms), "arm")
-        lines = [f"Counts: {cells}, {arms}{samples}, {amount(types, 'type')}"]
+        lines = [f"Counts: {self.summary}"]
         if self.unassigned.any():
             lines.append(f"  unassigned: {self.unassigned.sum():,} cells")
         lines += [f'  left out: {out.cells:,} cells, {out.reason} "{out.label}"' for out in self.left_out]
@@ -217,6 +240,23 @@ def parse_counts(name: str, value: object) -> Counts:
     if not value.cells.any():
         raise InputError(f"{name} holds no cells. At least one arm must have been sampled.")
     return value
+
+
+def in_arm_order(name: str, values: Any, arms: pd.Index[str], *, default: object) -> Any:
+    """A dict or a Series by arm as a list, with `default` for the arms that it lacks. Anything else stays as it is.
+
+    A Series that only numbers its rows goes by position, unless those numbers are the names of arms.
+    """
+    if not isinstance(values, Mapping | pd.Series):
+        return values
+    named = {str(arm): value for arm, value in values.items()}
+    if len(named) < len(values):
+        raise InputError(f"{name} names an arm twice. Give each arm one number.")
+    if strangers := [arm for arm in named if arm not in arms]:
+        if isinstance(values, pd.Series) and list(values.index) == [*range(len(values))]:
+            return values.tolist()
+        raise InputError(f"{name} names {quoted(strangers)}, but the arms are {quoted(arms)}.")
+    return [named.get(arm, default) for arm in arms]
 
 
 def check_size(arms: int, types: int, cells: float) -> None:
@@ -243,13 +283,7 @@ def _parse_cells(name: str, values: Any) -> Ints:
 
 
 def _parse_unassigned(unassigned: Any, arms: pd.Index[str]) -> Ints:
-    if isinstance(unassigned, Mapping | pd.Series):
-        named = pd.Series(unassigned)
-        if not isinstance(named.index, pd.RangeIndex):
-            named.index = named.index.to_flat_index().astype(str)
-            if len(unknown := named.index.difference(arms)):
-                raise InputError(f"unassigned names {quoted(unknown)}, but the arms are {quoted(arms)}.")
-            unassigned = named.groupby(level=0).sum(min_count=1).reindex(arms, fill_value=0)
+    unassigned = in_arm_order("unassigned", unassigned, arms, default=0)
     spare = _parse_cells("unassigned", 0 if unassigned is None else unassigned)
     if spare.ndim == 0 and (spare == 0 or len(arms) == 1):
         return np.full(len(arms), spare)

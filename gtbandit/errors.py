@@ -3,6 +3,9 @@
 import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Self
+
+from gtbandit.phrases import quoted
 
 
 class InputError(ValueError):
@@ -18,6 +21,20 @@ class Notice(UserWarning):
 
     def __str__(self) -> str:
         return self.message
+
+
+class NoticeText(str):
+    """A `Notice` as text, for `DataFrame.attrs`: pandas writes those as JSON, and fails on anything else."""
+
+    code: str
+    message: str
+
+    @classmethod
+    def of(cls, notice: Notice) -> Self:
+        """The notice's message, with its `code` and `message` as attributes."""
+        text = cls(notice.message)
+        text.code, text.message = notice.code, notice.message
+        return text
 
 
 def announce(notices: Iterable[Notice]) -> None:
@@ -42,19 +59,3 @@ def suggest(name: str, known: Iterable[str]) -> str:
     known = list(known)
     match = closest(name, known)
     return f'Did you mean "{match}"?' if match is not None else f"Choose from {quoted(known, most=12)}."
-
-
-def quoted(names: Iterable[object], *, most: int = 5) -> str:
-    """Names in quotes, cut short after `most`.
-
-    >>> quoted("abc", most=2)
-    '"a", "b" and 1 more'
-    """
-    names = list(names)
-    shown = ", ".join(f'"{name}"' for name in names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
-
-
-def amount(number: int, noun: str) -> str:
-    """A count with its noun."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

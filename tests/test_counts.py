@@ -60,3 +60,8 @@ def test_a_fingerprint_lists_only_the_counts_that_occur():
 def test_bad_counts_are_refused_with_the_cause(matrix, options, message):
     with pytest.raises(gtb.InputError, match=message):
         gtb.Counts(matrix, **options)
+
+
+@pytest.mark.parametrize(("arms", "expected"), [(["1", "0"], [7, 5]), (["1", "2"], [5, 7]), (["a", "b"], [5, 7])])
+def test_a_series_that_numbers_its_rows_goes_by_name_only_if_those_are_arms(arms, expected):
+    assert gtb.Counts([[1], [1]], arms=arms, unassigned=pd.Series([5, 7])).unassigned.tolist() == expected

@@ -1,14 +1,18 @@
 """The manual's examples run, page by page and in order, in a scratch folder that holds a copy of data/."""
 
+import inspect
 import os
 import re
 import shutil
 import subprocess
 import sysconfig
+from operator import attrgetter
 from pathlib import Path
 
 import matplotlib
 import pytest
+
+import gtbandit as gtb
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -77,3 +81,13 @@ def test_links_lead_to_files_and_headings_that_exist(page):
         return anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
     assert [link for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(page)) if not leads_somewhere(link)] == []
+
+
+def test_the_python_reference_has_every_function_with_its_real_options():
+    page = (ROOT / "docs" / "python.md").read_text(encoding="utf-8").partition("## `Counts`")[0]
+    listed = {attrgetter(name)(gtb): text for name, text in re.findall(r"^\| `([\w.]+)(\(.*?\))` ", page, re.MULTILINE)}
+    public = [getattr(part, name) for part in (gtb, gtb.planning, gtb.pp, gtb.simulation) for name in part.__all__]
+    assert set(filter(inspect.isfunction, public)) <= set(listed)
+    for function, text in listed.items():
+        bare = [option.replace(annotation=option.empty) for option in inspect.signature(function).parameters.values()]
+        assert text.replace('"', "'") == str(inspect.Signature(bare))

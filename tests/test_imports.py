@@ -13,8 +13,8 @@ import gtbandit
 ROOT = Path(gtbandit.__file__).parent
 # A part may import only itself and the parts before it.
 LAYERS = [
-    *("errors", "options", "parallel", "arrays", "counts", "io", "estimators", "forecasting", "bandits", "policies"),
-    *("planning", "simulation", "pp", "pl", "report", "cli", "__main__"),
+    *("phrases", "errors", "options", "parallel", "arrays", "counts", "io", "estimators", "forecasting", "bandits"),
+    *("policies", "planning", "simulation", "pp", "pl", "report", "cli", "__main__"),
 ]
 LARGE = {"anndata", "dask", "distributed", "matplotlib", "numba", "scanpy", "sklearn", "scipy.stats", "zarr"}
 
@@ -80,13 +80,19 @@ def test_an_import_the_wrong_way_is_seen_however_it_is_written(source):
     assert len(wrong_way("io", imported(source, "gtbandit.io"))) == 1
 
 
+def test_type_checkers_see_every_public_name_where_it_lives():
+    declared = set(imported((ROOT / "__init__.py").read_text(encoding="utf-8"), "gtbandit"))
+    homes = {f"gtbandit.{home}.{name}" for name, home in gtbandit._HOMES.items()}
+    assert declared >= homes | {f"gtbandit.{name}" for name in gtbandit._SUBPACKAGES}
+
+
 def test_only_pp_imports_scanpy(imports):
     assert {part for part, names in imports.items() if any(name.startswith("scanpy") for name in names)} <= {"pp"}
 
 
 def test_the_bandits_know_nothing_of_cells(imports):
     parts = {name.split(".")[1] for name in imports["bandits"] if name.startswith("gtbandit.")}
-    assert parts <= {"arrays", "bandits", "errors", "options", "parallel"}
+    assert parts <= {"arrays", "bandits", "errors", "options", "parallel", "phrases"}
 
 
 @pytest.mark.parametrize(

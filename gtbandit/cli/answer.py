@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from gtbandit.counts import Counts
-from gtbandit.errors import Notice, amount
+from gtbandit.errors import Notice
+from gtbandit.phrases import amount
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +36,11 @@ class Answer:
 def attributes(result: object, *names: str) -> dict[str, Any]:
     """Some attributes of a result, by name."""
     return {name: getattr(result, name) for name in names}
+
+
+def defaults(function: Callable[..., object]) -> dict[str, Any]:
+    """The default of each option of a function."""
+    return function.__kwdefaults__ or {}
 
 
 def pinned(min_cells: int) -> str:

@@ -8,7 +8,8 @@ from typing import Any, NoReturn
 
 from gtbandit import __version__
 from gtbandit.cli.flags import COMMANDS, INPUT
-from gtbandit.errors import InputError, closest, quoted, suggest
+from gtbandit.errors import InputError, closest, suggest
+from gtbandit.phrases import quoted
 
 DEFAULT_SEED = 0
 FILES = 'cells or counts: .h5ad, .zarr, .h5mu, .loom, .csv, .tsv, .parquet or .xlsx; "-" is standard input'

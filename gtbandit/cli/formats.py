@@ -13,10 +13,10 @@ from gtbandit import __version__
 from gtbandit.cli.answer import Answer
 from gtbandit.cli.arguments import READ, Arguments
 from gtbandit.cli.flags import INPUT
-from gtbandit.cli.terminal import visible
 from gtbandit.cli.wording import as_typed
 from gtbandit.counts import Counts
 from gtbandit.io.formulas import guard
+from gtbandit.phrases import visible
 
 SCHEMA_VERSION = 1
 DIGITS = 12  # significant; the last few bits of a sum depend on the processor

@@ -20,8 +20,7 @@ def read_counts(args: Arguments) -> Counts:
         if args.files:
             raise InputError(f'--demo stands in for a file. Leave out --demo or "{args.files[0]}".')
         args.refuse([key for key in INPUT if key != "demo"], "--demo is already counted")
-        demo: Counts = gtb.demo_atlas()
-        return demo
+        return gtb.demo_atlas()
     if not args.files:
         raise InputError(
             'Give a file of cells or counts, "-" for standard input, or --demo. It goes before the options.'
@@ -31,8 +30,7 @@ def read_counts(args: Arguments) -> Counts:
         if args.get(f"no_{role}"):
             args.refuse([role], f"--no-{role} says that there is no such column")
             options[role] = False
-    counts: Counts = gtb.tally(args.files, **options)
-    return counts
+    return gtb.tally(args.files, **options)
 
 
 def read_context(args: Arguments) -> tuple[dict[str, Any], list[Notice]]:
@@ -47,7 +45,7 @@ def read_context(args: Arguments) -> tuple[dict[str, Any], list[Notice]]:
     return context, notices
 
 
-def _read_reference(args: Arguments) -> Any:
+def _read_reference(args: Arguments) -> Counts:
     """With the columns named for the input if it has them, and else with its own conventional ones."""
     path, meanings, columns = args.get("reference"), args.pick(*MEANINGS), args.pick(*COLUMNS)
     if columns and path != "-":

@@ -8,21 +8,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stderr
 from typing import TYPE_CHECKING, Any, TextIO
 
+from gtbandit.phrases import visible
+
 if TYPE_CHECKING:
     import pandas as pd
 
 ROWS = 40
 SHARES = ("frequency", "probability")  # Two decimals would round these to 0 or 1.
 UNLIMITED = 10_000  # columns, where there is no screen to fit
-
-
-def visible(text: str) -> str:
-    r"""`text` with its control characters spelled out.
-
-    >>> print(visible("\x1b[2Jgut\n"))
-    \x1b[2Jgut\n
-    """
-    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def say(message: str) -> None:

@@ -77,5 +77,12 @@ def parse_fingerprint(fingerprint: Fingerprint) -> Frequencies:
 def arm_frequencies(entries: Entries, arms: int) -> ArmFrequencies:
     """The fingerprints of all arms at once."""
     width = int(entries.cells.max(initial=0)) + 1
-    pairs, types = np.unique(entries.row * width + entries.cells, return_counts=True)
-    return ArmFrequencies(pairs // width, pairs % width, types, arms)
+    keys = entries.row * width + entries.cells
+    if arms * width <= 16 * len(keys):  # Counting every possible pair is then faster than sorting.
+        types = np.bincount(keys)
+        pairs = types.nonzero()[0]
+        types = types[pairs]
+    else:
+        pairs, types = np.unique(keys, return_counts=True)
+    arm, times = np.divmod(pairs, width)
+    return ArmFrequencies(arm, times, types, arms)

@@ -54,10 +54,18 @@ class Gain:
         possible: Floats = np.floor(self.doubt * np.log1p(np.asarray(cells, float) / (self.doubt + self.depth)))
         return possible
 
+    def reached(self, cells: ArrayLike) -> Floats:
+        """d_j for each arm. A batch uses few of the arms, so the others are passed over."""
+        cells = np.asarray(cells, float)
+        used = np.flatnonzero(cells.reshape(-1, cells.shape[-1]).any(0))
+        sparse = 8 * len(used) < cells.shape[-1]
+        depth: Floats = cells[..., used] @ self.overlap[:, used].T if sparse else cells @ self.overlap.T
+        return depth
+
     def by_arm(self, cells: ArrayLike) -> Floats:
         """Each arm's part of the expected new types when all are extended together."""
         cells = np.asarray(cells, float)
-        depth = np.maximum(cells @ self.overlap.T, 1e-9)
+        depth = np.maximum(self.reached(cells), 1e-9)
         parts: Floats = self.alone(depth) * cells / depth
         return parts
 
@@ -71,7 +79,6 @@ class Gain:
 
         One pass over the arms, for a greedy search. `total` is the exact objective.
         """
-        depth = np.asarray(cells, float) @ self.overlap.T
-        left = self.weights * np.exp(-self.rates * depth[..., None])
+        left = self.weights * np.exp(-self.rates * self.reached(cells)[..., None])
         found: Floats = -(left * np.expm1(-self.rates * np.asarray(more, float)[..., None])).sum(-1)
         return found

@@ -41,7 +41,7 @@ def private_good_toulmin(
     private = entries.cells == totals[entries.type]
     if terms is not None:
         private &= entries.cells <= terms
-    seen = arm_frequencies(entries.where(np.flatnonzero(private)), len(cells))
+    seen = arm_frequencies(entries.where(private.nonzero()[0]), len(cells))
     t = np.asarray(more) / np.maximum(cells, 1)
     return seen.sum(coefficients(seen.times, t[seen.arm], cells[seen.arm], smoothing))
 

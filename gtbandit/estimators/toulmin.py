@@ -84,13 +84,13 @@ def _log_binomial_tail(least: Floats, trials: Floats, q: Floats) -> Floats:
 
 
 def _log_coefficients(times: ArrayLike, t: ArrayLike, n: ArrayLike, smoothing: Smoothing) -> Floats:
-    times, t, n = np.broadcast_arrays(np.asarray(times, float), np.asarray(t, float), np.asarray(n, float))
+    times, t, n = np.broadcast_arrays(times, t, n)
     with np.errstate(divide="ignore"):
         log_size: Floats = times * np.log(t)
     far = t > 1
     if smoothing == "none" or not far.any():
         return log_size
-    i, t, n = times[far], t[far], n[far]
+    i, t, n = times[far].astype(float), t[far], n[far]
     if smoothing == "poisson":
         log_size[far] += log_poisson_tail(i, np.log(n * (t + 1) ** 2 / (t - 1)) / (2 * t))
     else:

@@ -1,6 +1,6 @@
 """What every method answers, before it is laid out as a table or a curve."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from gtbandit.arrays import Floats
 from gtbandit.errors import Notice
@@ -16,17 +16,3 @@ class Answer(NamedTuple):
     donor: tuple[Donor, ...]
     notes: tuple[str, ...]
     notices: tuple[Notice, ...] = ()
-
-
-class Remark(str):
-    """A `Notice` as text, for `DataFrame.attrs`: pandas writes those as JSON, and fails on anything else."""
-
-    code: str
-    message: str
-
-    @classmethod
-    def of(cls, notice: Notice) -> Self:
-        """The notice's message, with its `code` and `message` as attributes."""
-        remark = cls(notice.message)
-        remark.code, remark.message = notice.code, notice.message
-        return remark

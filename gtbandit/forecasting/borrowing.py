@@ -2,24 +2,23 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from gtbandit.arrays import Ints
 from gtbandit.counts import Counts
-from gtbandit.errors import InputError, Notice, quoted
+from gtbandit.errors import InputError, Notice
 from gtbandit.estimators.bayes_gt.context import Sampled, follow_context
 from gtbandit.estimators.bayes_gt.reference import Reference, follow_reference
 from gtbandit.estimators.gain import Gain
 from gtbandit.forecasting.features import encode, gather_columns, match_arms
-from gtbandit.io.indexed import Table
-from gtbandit.io.labels import fold
+from gtbandit.io.indexed import TableSource
+from gtbandit.io.labels import find_labels
 from gtbandit.io.slips import misspelt
-from gtbandit.io.table import texts
 from gtbandit.options import Scope
+from gtbandit.phrases import quoted
 
 
 def borrow(
-    gain: Gain, counts: Counts, *, min_cells: int, scope: Scope, reference: Counts | None, features: Table | None
+    gain: Gain, counts: Counts, *, min_cells: int, scope: Scope, reference: Counts | None, features: TableSource | None
 ) -> Gain:
     """`gain`, revised for the arms that have few cells or none. `gain` itself if there is nothing to borrow."""
     cells = counts.cells
@@ -80,5 +79,4 @@ def _aligned(reference: Counts, counts: Counts, places: Ints) -> Reference:
     entries = reference.entries._replace(row=row[reference.entries.row])
     entries, cells = entries.where(entries.row >= 0), np.zeros(len(places), np.int64)
     cells[entries.row] = reference.cells[places[entries.row]]
-    twin = pc.index_in(fold(texts(reference.types)), fold(texts(counts.types))).fill_null(-1)
-    return Reference(entries, cells, np.asarray(twin, np.int64))
+    return Reference(entries, cells, find_labels(reference.types, counts.types))

@@ -7,7 +7,7 @@ from scipy.special import exprel, gammaincinv, ndtri
 
 from gtbandit.arrays import Floats, Mask, sum_by
 from gtbandit.counts import Counts
-from gtbandit.errors import Notice, quoted
+from gtbandit.errors import Notice
 from gtbandit.estimators.fingerprints import ArmFrequencies, arm_frequencies
 from gtbandit.estimators.intervals import count_interval
 from gtbandit.estimators.logseries import log_series
@@ -15,6 +15,7 @@ from gtbandit.estimators.richness import chao_series
 from gtbandit.estimators.toulmin import coefficients
 from gtbandit.forecasting.answer import Answer
 from gtbandit.options import Donor, Scope
+from gtbandit.phrases import quoted
 
 Classical: TypeAlias = Literal["good-toulmin", "smoothed-gt", "fisher", "chao"]
 CLASSICAL: tuple[Classical, ...] = ("good-toulmin", "smoothed-gt", "fisher", "chao")

@@ -8,14 +8,15 @@ import pandas as pd
 
 from gtbandit.arrays import Floats, Ints
 from gtbandit.counts import Counts
-from gtbandit.errors import InputError, quoted
+from gtbandit.errors import InputError
 from gtbandit.estimators.bayes_gt.context import Feature
 from gtbandit.io.assembly import JOIN
-from gtbandit.io.indexed import Table, read_indexed
+from gtbandit.io.indexed import TableSource, read_indexed
 from gtbandit.io.labels import fold_all
 from gtbandit.io.names import plain
 from gtbandit.io.numbers import MISSING, parse_numbers
 from gtbandit.io.table import as_text
+from gtbandit.phrases import quoted
 
 MAX_COLUMNS = 5_000
 MAX_SEPARATE = 40  # columns that are weighed one by one
@@ -23,7 +24,7 @@ UNKNOWN = MISSING | {"unknown", "?", "-"}
 _NUMBER = re.compile(r"(?:(?<![^\s(])-)?\d+(?:\.\d+)?")
 
 
-def read_features(source: Table) -> pd.DataFrame:
+def read_features(source: TableSource) -> pd.DataFrame:
     """A features table as text, indexed by arm."""
     table = read_indexed(source, "arm", "features table")
     if not 0 < table.shape[1] <= MAX_COLUMNS:
@@ -44,7 +45,7 @@ def match_arms(names: "pd.Index[str]", arms: "pd.Index[str]", what: str) -> Ints
     return places
 
 
-def gather_columns(counts: Counts, source: Table | None) -> dict[str, list[str]]:
+def gather_columns(counts: Counts, source: TableSource | None) -> dict[str, list[str]]:
     """The text of each feature for each arm. A table's values go before those of a several-column arm."""
     columns: dict[str, list[str]] = {}
     if counts.features is not None:

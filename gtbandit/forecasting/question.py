@@ -8,8 +8,8 @@ import pandas as pd
 
 from gtbandit.arrays import Floats
 from gtbandit.counts import Counts, parse_counts
-from gtbandit.errors import InputError
-from gtbandit.forecasting.answer import Answer, Remark
+from gtbandit.errors import InputError, NoticeText
+from gtbandit.forecasting.answer import Answer
 from gtbandit.forecasting.classical import CLASSICAL, classical
 from gtbandit.forecasting.model import fit, resolve_min_cells
 from gtbandit.options import DONORS, SCOPES, Donor, Scope, parse_choice, parse_probability
@@ -49,7 +49,7 @@ class Question:
             "scope": self.scope,
             "donor": answer.donor[0] if len(set(answer.donor)) == 1 else "mixed",
             "level": self.level,
-            "notices": [Remark.of(notice) for notice in (*self.counts.notices, *answer.notices)],
+            "notices": [NoticeText.of(notice) for notice in (*self.counts.notices, *answer.notices)],
         }
 
 

@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 
 from gtbandit.counts import Counts
-from gtbandit.errors import Notice, announce, quoted
+from gtbandit.errors import Notice, announce
 from gtbandit.forecasting.borrowing import survey
 from gtbandit.forecasting.features import read_features
-from gtbandit.forecasting.question import METHODS as METHODS
-from gtbandit.forecasting.question import Method as Method
-from gtbandit.forecasting.question import parse_question
-from gtbandit.io.indexed import Table
+from gtbandit.forecasting.question import Method, parse_question
+from gtbandit.io.indexed import TableSource
 from gtbandit.options import Donor, Scope, Seed, parse_rng, parse_whole
+from gtbandit.phrases import amount, figure, interval, quoted
+
+NEGLIGIBLE = 0.001  # new types
 
 
 def estimate(
@@ -27,7 +28,7 @@ def estimate(
     level: float = 0.9,
     rng: Seed = None,
     reference: Counts | None = None,
-    features: Table | None = None,
+    features: TableSource | None = None,
 ) -> pd.DataFrame:
     """Forecast the new types in one more sample of `cells` cells, for each arm on its own.
 
@@ -72,3 +73,14 @@ def estimate(
     table.attrs = {"cells": cells, **question.record(answer)}  # type: ignore[dict-item]
     announce(answer.notices)
     return table
+
+
+def summarise_estimate(table: pd.DataFrame) -> str:
+    """The table of `estimate` in a sentence."""
+    best, settings = table.iloc[table["expected_new"].argmax()], table.attrs
+    more = amount(settings["cells"], "more cell")
+    caveat = f" That forecast is weak: {best['note'].removesuffix('.')}." if best["note"] else ""
+    if best["expected_new"] < NEGLIGIBLE:
+        return f"{settings['method']} forecasts next to no new types in {more} from any arm.{caveat}"
+    found = f"{figure(best['expected_new'])} new types ({interval(best['lower'], best['upper'], settings['level'])})"
+    return f'Expect {found} in {more} from "{best.name}"{", the most of any arm" * (len(table) > 1)}.{caveat}'

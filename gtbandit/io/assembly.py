@@ -9,12 +9,13 @@ import pyarrow.compute as pc
 
 from gtbandit.arrays import Floats, Ints, Mask, group_rows, sum_by
 from gtbandit.counts import Counts, Entries, LeftOut, Samples, check_size
-from gtbandit.errors import InputError, Notice, quoted
+from gtbandit.errors import InputError, Notice
 from gtbandit.io import notices as say
 from gtbandit.io.groups import Groups
 from gtbandit.io.labels import PLACEHOLDERS, Labels, rename, unify
 from gtbandit.io.names import TOTALS
 from gtbandit.io.table import Column, texts
+from gtbandit.phrases import quoted
 
 JOIN = " / "
 NO_SAMPLE = "unknown"

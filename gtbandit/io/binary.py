@@ -8,10 +8,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gtbandit.errors import InputError, quoted
+from gtbandit.errors import InputError
 from gtbandit.io.header import find_header
 from gtbandit.io.names import Expected, resemblance
 from gtbandit.io.table import Column, Table, as_text, frame_table
+from gtbandit.phrases import quoted
 
 
 def workbook_table(path: Path, name: str, expected: Expected) -> Table:

@@ -15,7 +15,7 @@ from gtbandit.io.assembly import Meanings, assemble, split_arms
 from gtbandit.io.groups import Groups, read_groups
 from gtbandit.io.labels import fold_all, parse_renames
 from gtbandit.io.layout import Request, choose_layout
-from gtbandit.io.names import expected_names
+from gtbandit.io.names import expected_names, parse_names
 from gtbandit.io.notices import NOTICES, file_names
 from gtbandit.io.sources import Source, open_table, parse_source
 from gtbandit.io.table import Column, as_text
@@ -69,21 +69,21 @@ def tally(
 
     >>> cells = pd.DataFrame({"organ": ["lung", "lung", "gut"], "label": ["T", "T", "B"]})
     >>> tally(cells, arm="organ", cell_type="label")
-    Counts: 3 cells, 2 arms, 2 types
+    Counts: 3 cells of 2 types in 2 arms
     """
     request = Request(
-        None if arm is None else _names(arm),
+        None if arm is None else parse_names(arm),
         _name("cell_type", cell_type) or None,
         _name("sample", sample),
         _name("count", count),
-        _names(arm_columns),
+        parse_names(arm_columns),
     )
     if request.arm_columns and (request.arm or request.count):
         raise InputError("arm_columns already gives the arms and their counts. Leave out arm and count.")
     check_size(len(request.arm_columns), 0, 0)
-    silenced = {parse_choice("notice", code, NOTICES) for code in _names(silence)}
-    kept = frozenset(fold_all(_names(keep)))
-    no_type = frozenset({UNASSIGNED}) - kept if unassigned is None else frozenset(fold_all(_names(unassigned)))
+    silenced = {parse_choice("notice", code, NOTICES) for code in parse_names(silence)}
+    kept = frozenset(fold_all(parse_names(keep)))
+    no_type = frozenset({UNASSIGNED}) - kept if unassigned is None else frozenset(fold_all(parse_names(unassigned)))
     renames = parse_renames(labels)
     sources = _parse_sources(source)
 
@@ -102,12 +102,6 @@ def tally(
     said = {notice.message: notice for notice in notices if notice.code not in silenced}
     announce(said.values())
     return counts.replace(notices=tuple(said.values()))
-
-
-def _names(value: Any) -> list[str]:
-    if value is None or value is False:
-        return []
-    return [as_text(name) for name in (value if pd.api.types.is_list_like(value) else [value])]
 
 
 def _name(option: str, value: Any) -> str | Literal[False] | None:

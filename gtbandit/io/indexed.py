@@ -6,13 +6,16 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from gtbandit.errors import InputError, quoted
+from gtbandit.arrays import Floats
+from gtbandit.errors import InputError
+from gtbandit.io.numbers import parse_numbers
 from gtbandit.io.sources import read_table
+from gtbandit.phrases import quoted
 
-Table: TypeAlias = pd.DataFrame | str | os.PathLike[str]
+TableSource: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 
 
-def read_indexed(source: Table, key: str, what: str) -> pd.DataFrame:
+def read_indexed(source: TableSource, key: str, what: str) -> pd.DataFrame:
     """A table as text without padding, with tidy column names, indexed by its column or index `key`."""
     if not isinstance(source, pd.DataFrame | str | os.PathLike):
         raise InputError(f"The {what} must be a DataFrame or a path, not {type(source).__name__}.")
@@ -34,3 +37,11 @@ def read_indexed(source: Table, key: str, what: str) -> pd.DataFrame:
         raise InputError(f"The {what} has more than one row for {quoted(table[key][repeated].unique())}. Keep one.")
     indexed: pd.DataFrame = table.set_index(key)
     return indexed
+
+
+def amounts(table: pd.DataFrame, column: str, *, whole: bool) -> Floats:
+    """A column of such a table as numbers of at least 0, with NaN where it is empty."""
+    numbers = parse_numbers(table[column], name=column, whole=whole)
+    if (negative := numbers < 0).any():
+        raise InputError(f"{column} is negative for {quoted(table.index[negative])}. Give a number of at least 0.")
+    return numbers

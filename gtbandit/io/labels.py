@@ -11,10 +11,11 @@ import pyarrow.compute as pc
 
 from gtbandit.arrays import Floats, Ints, Mask, sum_by
 from gtbandit.counts import UNASSIGNED
-from gtbandit.errors import InputError, quoted
+from gtbandit.errors import InputError
 from gtbandit.io.names import plain
 from gtbandit.io.sources import read_table
 from gtbandit.io.table import Column, Texts, as_text, texts
+from gtbandit.phrases import quoted
 
 PLACEHOLDERS = frozenset(
     {"", "-", "--", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "none", "null", "missing", "not available"}
@@ -64,6 +65,11 @@ def fold_all(labels: Collection[str]) -> list[str]:
     """
     keys: list[str] = fold(texts(list(labels))).to_pylist()
     return keys
+
+
+def find_labels(labels: Collection[str], among: Collection[str]) -> Ints:
+    """Each label's place `among` others, however it is spelled there, or -1."""
+    return np.asarray(pc.index_in(fold(texts(labels)), fold(texts(among))).fill_null(-1), np.int64)
 
 
 def natural_order(keys: Texts) -> Ints:

@@ -5,9 +5,10 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
-from gtbandit.errors import InputError, Notice, quoted
+from gtbandit.errors import InputError, Notice
 from gtbandit.io.names import CONVENTIONAL, conventional, match_column, plain
 from gtbandit.io.table import Table
+from gtbandit.phrases import quoted
 
 
 class Request(NamedTuple):

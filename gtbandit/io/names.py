@@ -2,9 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from gtbandit.errors import InputError, quoted, suggest
+import pandas as pd
+
+from gtbandit.errors import InputError, suggest
+from gtbandit.io.table import as_text
+from gtbandit.phrases import quoted
 
 Expected: TypeAlias = Mapping[str, int]  # Plain names that mark a header row, and how strongly
 
@@ -27,6 +31,13 @@ CONVENTIONAL = {
     ),
 }
 TOTALS = frozenset({"total", "totals", "subtotal", "grand total"})
+
+
+def parse_names(names: Any) -> list[str]:
+    """One name, several, or none (None or False), as a list of text."""
+    if names is None or names is False:
+        return []
+    return [as_text(name) for name in (names if pd.api.types.is_list_like(names) else [names])]
 
 
 def plain(name: str) -> str:

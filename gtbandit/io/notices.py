@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 
 from gtbandit.arrays import sum_by
 from gtbandit.counts import Counts, Entries, LeftOut
-from gtbandit.errors import Notice, amount, quoted
+from gtbandit.errors import Notice
 from gtbandit.io.labels import MOST_TYPED
 from gtbandit.io.table import texts
+from gtbandit.phrases import amount, quoted
 
 NOTICES = (
     "columns",

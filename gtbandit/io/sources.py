@@ -14,12 +14,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 import pyarrow as pa
 
-from gtbandit.errors import InputError, closest, quoted
+from gtbandit.errors import InputError, closest
 from gtbandit.io.annotated import memory_table, stored_table
 from gtbandit.io.binary import parquet_table, workbook_table
 from gtbandit.io.names import TOTALS, Expected
 from gtbandit.io.table import BLOCK_ROWS, Column, Table, frame_table
 from gtbandit.io.text import open_bytes, text_table
+from gtbandit.phrases import quoted
 
 HDF5 = (".h5ad", ".h5mu", ".loom", ".h5", ".hdf5")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from gtbandit.counts import Counts
-from gtbandit.errors import InputError, amount
+from gtbandit.errors import InputError
 from gtbandit.forecasting import curve
 from gtbandit.options import parse_choice, parse_whole
+from gtbandit.phrases import amount, percent
 from gtbandit.pl.style import BLUE, COLOURS, MARKERS, TOP, axes, count_ticks, expect, legend, name_ticks, title
 
 if TYPE_CHECKING:
@@ -83,5 +84,6 @@ def curves(result: pd.DataFrame | Counts, *, arms: Sequence[str] | str | None = 
 
 def _settings(table: pd.DataFrame) -> str:
     """Empty for a table that has lost its `attrs`, as one read back from a text file has."""
-    known = {"method", "level", "min_cells"} <= set(table.attrs)
-    return "{method}, {level:.0%} intervals, min_cells {min_cells:,}".format_map(table.attrs) if known else ""
+    if not {"method", "level", "min_cells"} <= set(attrs := table.attrs):
+        return ""
+    return f"{attrs['method']}, {percent(attrs['level'])} intervals, min_cells {attrs['min_cells']:,}"

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gtbandit.errors import amount
 from gtbandit.options import parse_whole
+from gtbandit.phrases import amount, figure, percent
 from gtbandit.pl.style import BLUE, GREY, RED, TOP, axes, count_ticks, expect, legend, name_ticks, title
 from gtbandit.planning.detection import Power
 from gtbandit.planning.result import Plan
@@ -30,12 +30,12 @@ def plan(result: Plan, *, top: int = TOP, ax: Axes | None = None) -> Axes:
     labels = []
     for row in shown.to_dict("records"):
         channels = f"{row['channels']:,} ch., " if "channels" in row else ""
-        labels.append(f"{channels}{_rounded(row['expected_new'])} new" if row["cells"] else "")
+        labels.append(f"{channels}{figure(row['expected_new'])} new" if row["cells"] else "")
     ax.bar_label(bars, labels, padding=3, size="small")
     name_ticks(ax.yaxis, shown.index)
     count_ticks(ax.xaxis)
     ax.set(xlabel="Cells to sequence", xlim=(0, 1.3 * max(shown["cells"].max(), 1)), ylim=(len(shown) - 0.5, -0.5))
-    heading = f"{_rounded(result.expected_new)} new types expected ({result.lower:,.0f} to {result.upper:,.0f})"
+    heading = f"{figure(result.expected_new)} new types expected ({result.lower:,.0f} to {result.upper:,.0f})"
     used = f"\n{len(bought):,} of {len(table):,} arms get cells" * (len(shown) < len(table))
     heading = "Stop: only " * result.stop + heading + used + f"; the top {top:,} are shown" * (len(bought) > top)
     title(ax, "This plan buys nothing" if bought.empty else heading)
@@ -54,7 +54,7 @@ def budget(result: Plan, *, ax: Axes | None = None) -> Axes:
     entries: list[tuple[Artist, str]] = [(dot, "This plan"), (line, names[0]), (even, names[1])]
     if target is None:
         band = ax.fill_between(table["budget"], table["lower"], table["upper"], color=BLUE, alpha=0.13, linewidth=0)
-        entries.insert(2, (band, f"Its {result.settings['level']:.0%} interval"))
+        entries.insert(2, (band, f"Its {percent(result.settings['level'])} interval"))
     legend(ax, entries, loc="best")
     count_ticks(ax.xaxis)
     count_ticks(ax.yaxis, whole=False)
@@ -78,7 +78,3 @@ def power(result: Power, *, ax: Axes | None = None) -> Axes:
     wanted = f"Chance of at least {amount(result.min_cells, 'cell')} of every type"
     ax.set(xlabel="Cells sequenced", ylabel=wanted, xlim=(0, None), ylim=(0, 1.03))
     return ax
-
-
-def _rounded(types: float) -> str:
-    return "<0.01" if types < 0.01 else f"{types:,.{0 if types >= 9.95 else 1 if types >= 0.095 else 2}f}"

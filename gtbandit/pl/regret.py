@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gtbandit.pl.replays import BASELINES
-from gtbandit.pl.style import COLOURS, axes, count_ticks, expect, legend
+from gtbandit.pl.style import BASELINES, COLOURS, axes, count_ticks, expect, legend
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

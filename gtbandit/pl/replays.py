@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gtbandit.options import parse_choice, parse_probability, parse_whole
+from gtbandit.phrases import percent
 from gtbandit.pl.style import (
+    BASELINES,
     BLUE,
     COLOURS,
     GREY,
@@ -25,11 +27,6 @@ from gtbandit.simulation.results import Backtest, Replay
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-BASELINES: dict[str, dict[str, Any]] = {
-    "oracle": {"color": "black", "linestyle": ":"},
-    "random": {"color": GREY, "linestyle": "--"},
-}
 
 
 def discovery(runs: Replay, *, level: float = 0.5, ax: Axes | None = None) -> Axes:
@@ -51,7 +48,7 @@ def discovery(runs: Replay, *, level: float = 0.5, ax: Axes | None = None) -> Ax
     count_ticks(ax.xaxis)
     count_ticks(ax.yaxis)
     ax.set(xlabel=f"Round ({runs.cells:,} cells each)", ylabel="Types discovered", xlim=(0, max(runs.rounds, 1)))
-    title(ax, f"Mean of {runs.runs:,} runs, and their middle {level:.0%}" if runs.runs > 1 else "One run")
+    title(ax, f"Mean of {runs.runs:,} runs, and their middle {percent(level)}" if runs.runs > 1 else "One run")
     return ax
 
 
@@ -102,5 +99,5 @@ def backtest(result: Backtest, *, ax: Axes | None = None) -> Axes:
     ax.set(xlim=(-0.3, end), ylim=(-0.1, end), ylabel="New types forecast")
     ax.set_xlabel(f"New types found in held-out {result.hold_out}")
     legend(ax, entries, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=3, frameon=False, columnspacing=0.8)
-    title(ax, f"The {result.level:.0%} intervals held {result.coverage:.0%} of {len(table):,} results")
+    title(ax, f"The {percent(result.level)} intervals held {result.coverage:.0%} of {len(table):,} results")
     return ax

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from gtbandit.errors import InputError, quoted
+from gtbandit.errors import InputError
+from gtbandit.phrases import quoted
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -19,6 +20,10 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 MARKERS = "osD^vP"
 BLUE, RED, GREY = COLOURS[0], COLOURS[1], "#777777"
 
+BASELINES: dict[str, dict[str, Any]] = {
+    "oracle": {"color": "black", "linestyle": ":"},
+    "random": {"color": GREY, "linestyle": "--"},
+}
 TOP = 25  # rows of labels that axes of the usual height can hold
 LONGEST = 36
 

@@ -9,13 +9,13 @@ import pandas as pd
 
 from gtbandit.arrays import Floats, Mask
 from gtbandit.counts import check_size
-from gtbandit.errors import InputError, Notice, closest, quoted
-from gtbandit.io.indexed import Table, read_indexed
+from gtbandit.errors import InputError, Notice, closest
+from gtbandit.io.indexed import TableSource, amounts, read_indexed
 from gtbandit.io.numbers import MISSING
 from gtbandit.io.slips import misspelt
 from gtbandit.options import DONORS, Donor, parse_choice
+from gtbandit.phrases import quoted
 from gtbandit.planning.market import UNLIMITED, Market
-from gtbandit.planning.tables import amounts
 
 CELLS_PER_CHANNEL = 5_000
 NUMBERS = {  # and whether they are whole
@@ -61,7 +61,7 @@ class Offer:
         )
 
 
-def read_offer(source: Table | None, known: Sequence[str], vouched: Collection[str] = ()) -> Offer:
+def read_offer(source: TableSource | None, known: Sequence[str], vouched: Collection[str] = ()) -> Offer:
     """Read the table. Arms beyond `known` come after them, unless they look misspelt and are not `vouched` for."""
     table, notices = (pd.DataFrame(index=pd.Index([])), []) if source is None else _read(source)
     new = list(table.index[~table.index.isin(known)])
@@ -111,7 +111,7 @@ def read_offer(source: Table | None, known: Sequence[str], vouched: Collection[s
     return Offer(names, market, pending, donor, listed, given, stated, tuple(notices))
 
 
-def _read(source: Table) -> tuple[pd.DataFrame, list[Notice]]:
+def _read(source: TableSource) -> tuple[pd.DataFrame, list[Notice]]:
     table = read_indexed(source, "arm", "arms table")
     others = [column for column in table.columns if column not in COLUMNS]
     for column in others:

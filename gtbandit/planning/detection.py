@@ -19,11 +19,11 @@ from scipy.special import betainc, betaln
 
 from gtbandit.arrays import Floats, Mask, sum_by
 from gtbandit.counts import Counts, parse_counts
-from gtbandit.errors import InputError, Notice, amount, announce, suggest
-from gtbandit.forecasting.answer import Remark
+from gtbandit.errors import InputError, Notice, NoticeText, announce, suggest
 from gtbandit.forecasting.model import resolve_min_cells
 from gtbandit.options import MAX_CELLS, parse_amount, parse_choice, parse_probability, parse_whole
-from gtbandit.planning.spread import donor_spreads, sample_sizes
+from gtbandit.phrases import amount, percent
+from gtbandit.planning.spread import spread_by_arm, spread_by_type
 
 MAX_TERMS = 5_000_000  # types, or arms, times min_cells
 
@@ -79,7 +79,7 @@ def power(
     if counts is not None:
         counts = parse_counts("counts", counts)
         chosen = counts.cells > 0 if arm is None else counts.arms == parse_choice("arm", arm, list(counts.arms))
-        own, typical = donor_spreads(counts, np.asarray(chosen))
+        own, typical = spread_by_type(counts, np.asarray(chosen))
         if spread is None and np.isnan(typical):
             notices.append(_no_spread())
         min_cells = resolve_min_cells(counts, min_cells)
@@ -115,7 +115,7 @@ def power(
     each = sizes[bisect_left(sizes, probability, key=chance)]
     divided = f" ({each:,} from each of {samples:,} samples)" if samples > 1 else ""
     summary = (
-        f"{each * samples:,} cells{divided} give a {100 * probability:g}% chance "
+        f"{each * samples:,} cells{divided} give a {percent(probability)} chance "
         f"of at least {amount(wanted, 'cell')} of "
         f"{'each of ' if copies * len(table) > 1 else ''}{what}{' in every sample' if each_sample else ''}"
         f"{', allowing for the spread between donors' if variation.any() else ''}."
@@ -136,15 +136,12 @@ def rarest_detectable(
     """
     counts, probability = parse_counts("counts", counts), parse_probability("probability", probability)
     wanted, arms = resolve_min_cells(counts, min_cells), len(counts.arms)
-    arm, sizes = (
-        (np.arange(arms), counts.cells * 1.0) if counts.samples is None else (counts.samples.arm, sample_sizes(counts))
-    )
+    arm, sizes = counts.by_sample.arm, counts.by_sample.cells
     notices = []
     if spread is None:
         # An arm with one donor borrows the spread that the other arms show.
-        typical = donor_spreads(counts, counts.cells > 0)[1]
+        spreads, typical = spread_by_arm(counts)
         notices += [_no_spread()] if np.isnan(typical) else []
-        spreads = np.array([donor_spreads(counts, np.arange(arms) == one)[1] for one in range(arms)])
         spreads = np.nan_to_num(spreads, nan=np.nan_to_num(typical))
     else:
         spreads = np.full(arms, parse_amount("spread", spread))
@@ -157,9 +154,20 @@ def rarest_detectable(
         low, high = np.where(shown, low, middle), np.where(shown, middle, high)
     columns = {"cells": counts.cells, "samples": np.bincount(arm[sizes > 0], minlength=arms), "spread": spreads}
     table = pd.DataFrame(columns | {"frequency": high}, counts.arms)
-    table.attrs |= {"min_cells": wanted, "probability": probability, "notices": list(map(Remark.of, notices))}
+    table.attrs |= {"min_cells": wanted, "probability": probability, "notices": list(map(NoticeText.of, notices))}
     announce(notices)
     return table
+
+
+def summarise_rarest(table: pd.DataFrame) -> str:
+    """The table of `rarest_detectable` in a sentence."""
+    worst, settings = table["frequency"].max(), table.attrs
+    if worst == 1:
+        return f'"{table["frequency"].idxmax()}" has too few cells or donors to rule out a type at any frequency.'
+    return (
+        f"With a probability of {percent(settings['probability'])}, every arm would by now have shown "
+        f"{amount(settings['min_cells'], 'cell')} of a type at {100 * worst:.3g}% or more."
+    )
 
 
 def detection(n: ArrayLike, r: int, p: Floats, variation: Floats) -> Floats:

@@ -59,7 +59,7 @@ class Discovery:
         """
         gain = self.forecast.gain
         placed, more = (self.pending + cells) * self.enrichment, more * self.enrichment
-        depth = np.maximum(placed @ gain.overlap.T, 1e-9)
+        depth = np.maximum(gain.reached(placed), 1e-9)
         depths = np.stack([depth, depth * 1.001, np.maximum(depth + more, 1e-9)])
         now, nudged, then = gain.alone(depths) / depths
         added = (placed + more) * then - placed * now
@@ -74,7 +74,7 @@ class Discovery:
     def by_arm(self, cells: Floats) -> Floats:
         """Each arm's part of the value of one batch."""
         gain, bought = self.forecast.gain, cells * self.enrichment
-        depth = np.maximum(bought @ gain.overlap.T, 1e-9)
+        depth = np.maximum(gain.reached(bought), 1e-9)
         parts: Floats = (gain.of_more(self.pending * self.enrichment, depth) * bought / depth).mean(0)
         return np.minimum(parts * max(float(self.value(cells)), 0) / max(parts.sum(), 1e-300), cells)
 

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from gtbandit.arrays import Floats, Ints, Mask
-from gtbandit.errors import InputError, Notice, quoted
+from gtbandit.errors import InputError, Notice
 from gtbandit.options import MAX_CELLS, Mode, parse_amount, parse_whole
+from gtbandit.phrases import quoted
 from gtbandit.planning.arms import CELLS_PER_CHANNEL, Offer
 from gtbandit.planning.market import SLACK, UNLIMITED, Market, exactly
 from gtbandit.planning.result import Unit

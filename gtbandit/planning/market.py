@@ -17,6 +17,16 @@ def exactly(money: float) -> float:
     return float(f"{money:.13g}")
 
 
+def money(cost: float) -> str:
+    """A cost in full, with two decimals unless it is whole or needs more.
+
+    >>> [money(cost) for cost in (15000.0, 1750.5, 0.1 + 0.2, 0.125)]
+    ['15,000', '1,750.50', '0.30', '0.125']
+    """
+    cost = exactly(cost)
+    return f"{cost:,.2f}".removesuffix(".00") if round(cost, 2) == cost else f"{cost:,.12g}"
+
+
 @dataclass(frozen=True)
 class Market:
     """A unit is a channel, or an equal piece of a batch of cells. Batches have the arms on their last axis."""

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from gtbandit.counts import Counts, parse_counts
-from gtbandit.errors import InputError, Notice, announce, quoted
+from gtbandit.errors import InputError, Notice, announce
 from gtbandit.forecasting.borrowing import survey
 from gtbandit.forecasting.features import read_features
 from gtbandit.forecasting.model import fit
-from gtbandit.io.indexed import Table
+from gtbandit.io.indexed import TableSource
 from gtbandit.options import (
     DONORS,
     MODES,
@@ -26,11 +26,12 @@ from gtbandit.options import (
     parse_probability,
     parse_rng,
 )
+from gtbandit.phrases import quoted
 from gtbandit.planning.arms import Offer, read_offer
 from gtbandit.planning.discovery import Discovery
 from gtbandit.planning.limits import parse_limits
 from gtbandit.planning.problem import Problem
-from gtbandit.planning.reasons import summarise, tabulate
+from gtbandit.planning.reasons import rival, summarise, tabulate
 from gtbandit.planning.remarks import exhausted_on_one_donor, one_donor, remarks
 from gtbandit.planning.result import Plan
 from gtbandit.planning.search import even_batch
@@ -48,14 +49,14 @@ def plan(
     cells: int | None = None,
     budget: float | None = None,
     channels: int | None = None,
-    arms: Table | None = None,
+    arms: TableSource | None = None,
     mode: Mode = "abundance",
     policy: str | Policy = "bayes-gt",
     min_cells: int | None = None,
     scope: Scope = "atlas",
     donor: Donor | None = None,
     reference: Counts | None = None,
-    features: Table | None = None,
+    features: TableSource | None = None,
     target: "Target | None" = None,
     gates: Sequence[SortedArm] = (),
     stop_below: float = 1.0,
@@ -152,6 +153,8 @@ def plan(
         lower=outcome["lower"],
         upper=outcome["upper"],
         even_expected_new=outcome["even_expected_new"],
+        rival=rival(one_arm=limits.market.one_arm),
+        priced=limits.money is not None and (limits.unit == "cost" or offer.priced),
         unit=limits.unit,
         budget=float(limits.budget),
         spent=limits.spent(placed),

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from gtbandit.arrays import Floats, Ints
-from gtbandit.errors import amount, quoted
+from gtbandit.phrases import amount, apart, figure, interval, quoted
 from gtbandit.planning.arms import Offer
 from gtbandit.planning.limits import Limits
-from gtbandit.planning.market import exactly
+from gtbandit.planning.market import exactly, money
 from gtbandit.planning.problem import Problem
 from gtbandit.planning.result import TargetFit, Unit
 from gtbandit.planning.search import best_rates
@@ -55,7 +55,7 @@ def tabulate(problem: Problem, offer: Offer, cells: Ints, remarks: Sequence[str]
 
     def finding(found: float, low: float, high: float, cost: float) -> str:
         rate = f", {figure(found / cost * per)} per {_per(per, limits.unit)}" if cost > 0 else ""
-        return f"{_new_types(figure(found))} ({problem.level:.0%} interval {figure(low)} to {figure(high)}){rate}."
+        return f"{_new_types(figure(found))} ({interval(low, high, problem.level)}){rate}."
 
     reasons = []
     for arm, limit in enumerate(table["limit"]):
@@ -103,7 +103,7 @@ def summarise(
         cost = f", costing {money(bought['cost'].sum())}" if offer.priced else ""
         size = f"{amount(bought['channels'].sum(), 'channel')} ({size}{cost})"
     arms = quoted(bought.index) if len(bought) <= 3 else f"{len(bought):,} arms, led by {quoted(bought.index[:2])}"
-    even = "an arm picked at random" if limits.market.one_arm else "an even split"
+    even = rival(one_arm=limits.market.one_arm)
     if target is not None:
         gaps = f"from {target.gap_now:.1%} to {target.gap:.1%}"
         if target.gap >= target.gap_now:
@@ -113,9 +113,8 @@ def summarise(
             f"Sequence {size} from {arms}, to cut the gap to {target.goal} {gaps} "
             f"({target.even_gap:.1%} with {even}), with {missed} still off target"
         )
-    interval = f"{level:.0%} interval {figure(outcome['lower'])} to {figure(outcome['upper'])}"
     ours, theirs = apart(outcome["expected_new"], outcome["even_expected_new"])
-    found = f"{_new_types(ours)} ({interval})"
+    found = f"{_new_types(ours)} ({interval(outcome['lower'], outcome['upper'], level)})"
     found += " beyond the pending cells" if offer.pending.any() else ""
     if outcome["expected_new"] < stop_below:
         batch = "the best batch" if policy == "bayes-gt" else f"the batch that {policy} chose"
@@ -123,33 +122,9 @@ def summarise(
     return f"Sequence {size} from {arms}, and expect {found}, against {theirs} from {even}"
 
 
-def figure(number: float) -> str:
-    """A number to the precision that a forecast deserves.
-
-    >>> [figure(number) for number in (1234.5, 4.26, 3.0, 0.0426, 1e-9)]
-    ['1,234', '4.3', '3', '0.043', '0']
-    """
-    return f"{number:,.0f}" if number >= 9.95 else f"{round(float(f'{number:.2g}'), 4):zg}"
-
-
-def apart(one: float, other: float) -> tuple[str, str]:
-    """Two figures to be compared, with a decimal where whole numbers would hide their difference.
-
-    >>> apart(11.4, 10.7), apart(23.2, 14.4)
-    (('11.4', '10.7'), ('23', '14'))
-    """
-    close = max(one, other) >= 9.95 and 0.05 <= abs(one - other) < 3
-    return (f"{one:,.1f}", f"{other:,.1f}") if close else (figure(one), figure(other))
-
-
-def money(cost: float) -> str:
-    """A cost in full, with two decimals unless it is whole or needs more.
-
-    >>> [money(cost) for cost in (15000.0, 1750.5, 0.1 + 0.2, 0.125)]
-    ['15,000', '1,750.50', '0.30', '0.125']
-    """
-    cost = exactly(cost)
-    return f"{cost:,.2f}".removesuffix(".00") if round(cost, 2) == cost else f"{cost:,.12g}"
+def rival(*, one_arm: bool) -> str:
+    """What a plan is compared with."""
+    return "an arm picked at random" if one_arm else "an even split"
 
 
 def _new_types(number: str) -> str:

@@ -46,6 +46,10 @@ class Plan:
     upper: float
     even_expected_new: float
     """What an even split would find under the same limits."""
+    rival: str
+    """That split, in words."""
+    priced: bool
+    """Whether `cost` is money. With no prices, it only counts the channels."""
     unit: Unit
     """What `budget`, `spent`, `new_per_unit`, the curve and the costs of a discovery are measured in."""
     budget: float

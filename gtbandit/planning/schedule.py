@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from gtbandit.arrays import Floats, Ints, sum_by
-from gtbandit.errors import InputError, Notice, announce, quoted
-from gtbandit.forecasting.answer import Remark
+from gtbandit.errors import InputError, Notice, NoticeText, announce
 from gtbandit.options import Seed, parse_rng, parse_whole
+from gtbandit.phrases import quoted
 from gtbandit.planning.result import Plan
 
 MAX_CHANNELS = 2_000
@@ -57,7 +57,7 @@ def run_sheet(
     if len(names) > 1 and _islands(loads) > 1:
         message = "Some chips share no arm with the rest, so their arms are confounded with them. Put one arm on both."
         notices.append(Notice("confounded", message))
-    sheet.attrs["notices"] = list(map(Remark.of, notices))
+    sheet.attrs["notices"] = list(map(NoticeText.of, notices))
     announce(notices)
     return sheet
 

@@ -9,7 +9,8 @@ import pandas as pd
 
 from gtbandit.arrays import Floats, Ints
 from gtbandit.counts import UNASSIGNED, Counts
-from gtbandit.errors import InputError, Notice, quoted, suggest
+from gtbandit.errors import InputError, Notice, suggest
+from gtbandit.phrases import quoted
 
 CLASSES = 6
 

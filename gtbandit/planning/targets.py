@@ -9,6 +9,7 @@ The gap to shares is the total variation distance ½ Σ |x_t / Σx - w_t|. The g
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -16,17 +17,19 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from gtbandit.arrays import Floats, Ints
+from gtbandit.arrays import Floats, Ints, sum_by
 from gtbandit.counts import Counts
-from gtbandit.errors import InputError, quoted, suggest
-from gtbandit.io.indexed import Table, read_indexed
+from gtbandit.errors import InputError, suggest
+from gtbandit.forecasting.features import match_arms
+from gtbandit.io.indexed import TableSource, amounts, read_indexed
+from gtbandit.io.labels import find_labels
 from gtbandit.options import parse_whole
+from gtbandit.phrases import quoted
 from gtbandit.planning.market import Market
 from gtbandit.planning.result import TargetFit
 from gtbandit.planning.sorting import Sources
-from gtbandit.planning.tables import amounts
 
-Target: TypeAlias = "Literal['equal'] | int | Mapping[str, float] | pd.Series[float] | Table"
+Target: TypeAlias = "Literal['equal'] | int | Mapping[str, float] | pd.Series[float] | TableSource"
 
 OTHERS = "(other types)"
 MAX_ENTRIES = 10_000_000  # arms times types in the target
@@ -53,7 +56,7 @@ class Mix:
 
     def gap(self, cells: Floats) -> Floats:
         """The gap that is left after each batch."""
-        return self._gap(self.now + cells @ self.yields)
+        return self._gap(self._held(cells))
 
     def value(self, cells: Floats) -> Floats:
         """The gap that each batch closes."""
@@ -61,8 +64,28 @@ class Mix:
 
     def more(self, cells: Floats, more: Floats) -> Floats:
         """The further gap that each arm's `more` cells would close."""
-        held = self.now + cells @ self.yields
-        return np.round(self._gap(held) - self._gap(held + more[:, None] * self.yields), 13)
+        held, (arm, kind, share) = self._held(cells), self._entries
+        added = more[arm] * share
+        # The gap is Σ max(w_t S - x_t, 0) / S, where S is 1, or for shares the atlas's cells after each arm's `more`.
+        scale = held.sum() + sum_by(arm, added, len(more)) if self.in_shares else np.ones(len(more))
+        asked = np.flatnonzero(self.wanted)
+        asked = asked[np.argsort(held[asked] / self.wanted[asked])]
+        short = np.searchsorted(held[asked] / self.wanted[asked], scale)
+        lacking = np.append(0, self.wanted[asked].cumsum())[short] * scale - np.append(0, held[asked].cumsum())[short]
+        own = self.wanted[kind] * scale[arm] - held[kind]
+        lacking += sum_by(arm, np.maximum(own - added, 0) - np.maximum(own, 0), len(more))
+        gap = np.divide(lacking, scale * self.wanted.sum(), out=np.ones(len(more)), where=scale > 0)
+        closed: Floats = np.round(self._gap(held) - gap, 13)
+        return closed
+
+    @cached_property
+    def _entries(self) -> tuple[Ints, Ints, Floats]:
+        arm, kind = self.yields.nonzero()
+        return arm, kind, self.yields[arm, kind]
+
+    def _held(self, cells: Floats) -> Floats:
+        used = np.flatnonzero(cells.reshape(-1, len(self.yields)).any(0))
+        return self.now + cells[..., used] @ self.yields[used]
 
     def _gap(self, held: Floats) -> Floats:
         if self.in_shares:
@@ -123,9 +146,9 @@ def parse_target(target: Target, counts: Counts, sources: Sources, pending: Floa
         else:
             yields[row] = own[arm]
     if reference is not None:
-        twin = reference.arms.get_indexer(counts.arms)[sources.parent]
+        twin = match_arms(reference.arms, counts.arms, "reference")[sources.parent]
         lent = (counts.cells[sources.parent] == 0) & (twin >= 0)
-        yields[lent] = _by_arm(reference, types.get_indexer(reference.types), len(types) + 1)[twin[lent]]
+        yields[lent] = _by_arm(reference, find_labels(reference.types, types), len(types) + 1)[twin[lent]]
     now = pending @ yields
     np.add.at(now, column, counts.totals)
     if in_shares and (now[-1] > 0 or yields[:, -1].any()):

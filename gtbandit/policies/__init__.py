@@ -4,16 +4,14 @@ A policy is any `policy(counts, *, cells, mode, min_cells, rng)` that returns th
 `min_cells` is None when the policy must take it from the counts.
 """
 
-from collections.abc import Mapping
 from typing import Any, Protocol
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from gtbandit.arrays import Ints
-from gtbandit.counts import Counts
-from gtbandit.errors import InputError, quoted
+from gtbandit.counts import Counts, in_arm_order
+from gtbandit.errors import InputError
 from gtbandit.options import Mode, parse_choice
 from gtbandit.policies.bayes_gt import bayes_gt
 from gtbandit.policies.even import even
@@ -66,22 +64,8 @@ def decide(
         ) from error
 
 
-def by_name(cells: Any) -> dict[str, Any] | None:
-    """A mapping or a labelled Series by the names of its arms, which are text. None for what goes by position."""
-    if isinstance(cells, Mapping) or (isinstance(cells, pd.Series) and list(cells.index) != [*range(len(cells))]):
-        named = {str(arm): value for arm, value in cells.items()}
-        if len(named) < len(cells):
-            raise InputError("An arm is named twice. Give each one number of cells.")
-        return named
-    return None
-
-
 def _parse_batch(answer: Any, counts: Counts, cells: int, mode: Mode) -> Ints:
-    if (named := by_name(answer)) is not None:
-        if strangers := [arm for arm in named if arm not in counts.arms]:
-            raise ValueError(f"there is no arm {quoted(strangers)}")
-        answer = [named.get(arm, 0) for arm in counts.arms]
-    batch = np.asarray(answer, np.float64)
+    batch = np.asarray(in_arm_order("it", answer, counts.arms, default=0), np.float64)
     if batch.shape != (len(counts.arms),):
         raise ValueError(f"it returned a {type(answer).__name__} of shape {batch.shape}")
     bought = batch[batch != 0]

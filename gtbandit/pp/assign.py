@@ -13,6 +13,7 @@ import pandas as pd
 from gtbandit.counts import UNASSIGNED
 from gtbandit.errors import InputError, Notice, announce
 from gtbandit.options import Seed, parse_rng, parse_whole
+from gtbandit.phrases import amount
 from gtbandit.pp.expression import Matrix, find_expression, match_genes, read_counts
 from gtbandit.pp.labels import read_column, read_types, sample_by_type
 from gtbandit.pp.transfer import transfer
@@ -46,12 +47,23 @@ class Assignment:
     min_cells: int
     notices: tuple[Notice, ...]
 
+    @property
+    def by_kind(self) -> dict[str, int]:
+        """The cells of `known` types, of `novel` ones, and `unassigned`."""
+        novel, spare = int(self.novel["cells"].sum()), int(self.cells[UNASSIGNED])
+        return {"known": int(self.cells.sum()) - novel - spare, "novel": novel, "unassigned": spare}
+
+    @property
+    def summary(self) -> str:
+        """The result in a sentence."""
+        known, novel, spare = self.by_kind.values()
+        return (
+            f"Of {amount(self.cells.sum(), 'cell')}, {known:,} are of known types, {novel:,} form "
+            f"{amount(len(self.novel), 'novel type')}, and {spare:,} are unassigned."
+        )
+
     def __repr__(self) -> str:
-        novel, spare = self.novel["cells"].sum(), self.cells[UNASSIGNED]
-        lines = [
-            f"Assignment: {self.cells.sum() - novel - spare:,} cells of known types, "
-            f"{novel:,} in {len(self.novel):,} novel types, {spare:,} unassigned (min_cells={self.min_cells})"
-        ]
+        lines = [f"Assignment (min_cells={self.min_cells}): {self.summary}"]
         lines += [f"  {name}: {row.cells:,} cells, {', '.join(row.markers[:5])}" for name, row in self.novel.iterrows()]
         return "\n".join(lines + [f"  notice: {notice}" for notice in self.notices])
 

@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from gtbandit.arrays import Floats, Ints, Mask
-from gtbandit.errors import InputError, quoted
+from gtbandit.errors import InputError
+from gtbandit.phrases import quoted
 
 Matrix: TypeAlias = Any  # a scipy.sparse.csr_array of float32, cells by genes
 

@@ -11,12 +11,14 @@ import pandas as pd
 
 from gtbandit.arrays import Floats, Ints, Mask
 from gtbandit.counts import UNASSIGNED
-from gtbandit.errors import InputError, Notice, announce, quoted, suggest
+from gtbandit.errors import InputError, Notice, announce, suggest
 from gtbandit.io.labels import fold_all
+from gtbandit.io.names import parse_names
 from gtbandit.options import Seed, parse_rng, parse_whole
+from gtbandit.phrases import quoted
 from gtbandit.planning import SortedArm
 from gtbandit.pp.expression import Matrix
-from gtbandit.pp.labels import parse_names, read_column, read_types, sample_by_type
+from gtbandit.pp.labels import read_column, read_types, sample_by_type
 from gtbandit.pp.markers import choose_markers, find_measurements, read_levels
 from gtbandit.pp.thresholds import Cut, Search, apply_cuts, shortlist
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,7 @@ from gtbandit.arrays import Ints
 from gtbandit.errors import InputError
 from gtbandit.io import match_column, read_table
 from gtbandit.io.labels import PLACEHOLDERS, fold_all
-
-
-def parse_names(names: Any) -> list[str]:
-    """One name or several, as a list of text."""
-    return [str(name) for name in ([names] if isinstance(names, str) or not isinstance(names, Iterable) else names)]
+from gtbandit.io.names import parse_names
 
 
 def read_column(name: str, obs: pd.DataFrame, column: str) -> pd.Series[Any]:

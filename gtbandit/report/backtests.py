@@ -3,9 +3,9 @@
 import numpy as np
 
 from gtbandit import pl
-from gtbandit.errors import InputError, amount
+from gtbandit.errors import InputError
+from gtbandit.phrases import amount, figure, percent
 from gtbandit.planning import Plan
-from gtbandit.planning.reasons import figure
 from gtbandit.policies import POLICIES
 from gtbandit.report.page import Page, Picture, Section, Table, Tile
 from gtbandit.report.pictures import picture
@@ -47,7 +47,7 @@ def evidence(plan: Plan, given: Backtest | bool | None) -> tuple[str, Section]:
 def backtest_page(result: Backtest) -> Page:
     """The page of `backtest`."""
     expected, found = result.forecasts[["expected_new", "found"]].sum()
-    saving, level = result.saving, f"{result.level:.0%}"
+    saving, level = result.saving, percent(result.level)
     formats = {"sample": ("Sample held out", "s")} if result.hold_out == "samples" else {}
     formats |= {"seen": ("Cells seen", ","), "cells": ("Cells held out", ","), "expected_new": ("Forecast", ",.1f")}
     formats |= {"lower": ("Lower", "z,.0f"), "upper": ("Upper", ",.0f"), "found": ("Found", ",")}
@@ -77,13 +77,14 @@ def _verdict(result: Backtest) -> str:
     """What of the backtest belongs beside the recommendation, the bad news above all."""
     expected, found = result.forecasts[["expected_new", "found"]].sum()
     said = f"A backtest on your own cells forecast {figure(expected)} new types where there were {found:,.0f}"
+    level = percent(result.level)
     noise = np.sqrt(result.level * (1 - result.level) / len(result.forecasts))
     if result.coverage < result.level - 2 * noise:
-        said += f". Its {result.level:.0%} intervals held only {result.coverage:.0%} of results: they run too narrow"
+        said += f". Its {level} intervals held only {result.coverage:.0%} of results: they run too narrow"
     elif found < FEW_FOUND:
         said += ", which is too few to judge it by"
     else:
-        said += f", and its {result.level:.0%} intervals held {result.coverage:.0%} of results"
+        said += f", and its {level} intervals held {result.coverage:.0%} of results"
     return said + "." + " In replays, the policy did worse than an even split." * (result.saving.verdict == "costs")
 
 
@@ -93,7 +94,7 @@ def _findings(result: Backtest) -> list[str]:
     return [
         f"From {result.share:.0%} of your cells, {result.method} made {amount(len(result.forecasts), 'forecast')}, "
         f"each for {hidden} that it had not seen. It expected {figure(expected)} new types in all, and there were "
-        f"{found:,.0f}. Its {result.level:.0%} intervals held {result.coverage:.0%} of the results.",
+        f"{found:,.0f}. Its {percent(result.level)} intervals held {result.coverage:.0%} of the results.",
         f"In {amount(result.replay.runs, 'campaign')} replayed on your atlas, {result.saving}"
         if result.saving.policy != result.saving.against
         else "The policy is an even split, so there is no saving over one to measure.",

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 from gtbandit import pl
-from gtbandit.errors import amount
 from gtbandit.forecasting import curve
+from gtbandit.phrases import amount, apart, figure, interval
 from gtbandit.pl.style import COLOURS
 from gtbandit.planning import Plan, TargetFit
-from gtbandit.planning.reasons import apart, figure, money
+from gtbandit.planning.market import money
 from gtbandit.report.backtests import evidence
 from gtbandit.report.page import Formats, Page, Picture, Section, Table, Tile
 from gtbandit.report.pictures import picture
 from gtbandit.report.provenance import caveats, resolution
-from gtbandit.report.worth import gain, rival, shortfall, worth
+from gtbandit.report.worth import gain, shortfall, worth
 from gtbandit.simulation import Backtest
 
 LEADING = 10  # rows before the curves; longer tables go to the end of the page
@@ -66,12 +66,6 @@ def plan_page(plan: Plan, backtest: Backtest | bool | None) -> Page:
     )
 
 
-def _priced(plan: Plan) -> bool:
-    """Whether `cost` is money. With no prices, it only counts the channels."""
-    given = () if plan.arms is None else plan.arms.columns
-    return "cost" in plan.table and (plan.unit == "cost" or "cost_per_channel" in given or "setup_cost" in given)
-
-
 def _tiles(plan: Plan) -> list[Tile]:
     table, target, level = plan.table, plan.target, plan.settings["level"]
     cells, arms = amount(table["cells"].sum(), "cell"), amount(int(np.count_nonzero(table["cells"])), "arm")
@@ -82,16 +76,15 @@ def _tiles(plan: Plan) -> list[Tile]:
         tiles = [Tile(label, amount(table["channels"].sum(), "channel"), f"{cells} from {arms}")]
     else:
         tiles = [Tile(label, cells, f"from {arms}")]
-    if _priced(plan):
+    if plan.priced:
         limit = f"of a budget of {money(plan.budget)}" if plan.unit == "cost" else "setup included"
         tiles.append(Tile("Cost", money(table["cost"].sum()), limit))
     if target is not None:
         reached = f"{target.table['reached'].sum():,} of {len(target.table):,}"
-        gaps = f"{target.gap_now:.1%} today; {target.even_gap:.1%} with {rival(plan)}"
+        gaps = f"{target.gap_now:.1%} today; {target.even_gap:.1%} with {plan.rival}"
         return [*tiles, Tile("Gap to the target", f"{target.gap:.1%}", gaps), Tile("Types on target", reached)]
-    interval = f"{level:.0%} interval {figure(plan.lower)} to {figure(plan.upper)}"
     ours, _ = apart(plan.expected_new, plan.even_expected_new)
-    tiles.append(Tile("New types expected", ours, interval))
+    tiles.append(Tile("New types expected", ours, interval(plan.lower, plan.upper, level)))
     if plan.stop:
         return [*tiles, Tile("New types needed", f"{plan.settings['stop_below']:,g}", "to make the batch worth buying")]
     return [*tiles, gain(plan)]
@@ -110,7 +103,7 @@ def _batch(plan: Plan, table: pd.DataFrame) -> Section:
 def _arms(plan: Plan, table: pd.DataFrame, rest: pd.DataFrame | None = None) -> Table:
     """A row for each arm of `table`, one for the arms bought in the `rest`, and the total."""
     formats: dict[str, Callable[[float], str]] = {"channels": "{:,}".format} if "channels" in table else {}
-    formats |= {"cells": "{:,}".format} | ({"cost": money} if _priced(plan) else {}) | {"expected_new": figure}
+    formats |= {"cells": "{:,}".format} | ({"cost": money} if plan.priced else {}) | {"expected_new": figure}
     headings = ["Arm", *(name.capitalize() for name in list(formats)[:-1]), "New types", "Why"]
 
     def total(name: str, part: pd.DataFrame) -> list[str]:

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from gtbandit import __version__
 from gtbandit.counts import Counts
-from gtbandit.errors import Notice, amount
+from gtbandit.errors import Notice
+from gtbandit.phrases import amount
 from gtbandit.report.page import Page, Section, Table
 
 LEFT_OUT = {
@@ -33,20 +32,13 @@ def caveats(notices: Iterable[Notice]) -> list[str]:
     return list(dict.fromkeys(notice.message for notice in notices if notice.code not in ROUTINE))
 
 
-def size(counts: Counts) -> str:
-    """The counts in a phrase."""
-    samples = "" if counts.samples is None else f" and {amount(len(counts.samples.arm), 'sample')}"
-    types, arms = amount(int(np.count_nonzero(counts.totals)), "type"), amount(len(counts.arms), "arm")
-    return f"{amount(counts.cells.sum(), 'cell')} of {types}, from {arms}{samples}"
-
-
 def inputs(counts: Counts | None, notices: Iterable[Notice]) -> list[Section]:
     """What was counted and what was left out."""
     points = [note.message for note in notices if note.code in ROUTINE and (counts is None or note.code != "left-out")]
     points = list(dict.fromkeys(points))
     if counts is None:
         return [Section("The input", points=points)] if points else []
-    text, table = f"The counts hold {size(counts)}.", None
+    text, table = f"The counts hold {counts.summary}.", None
     if spare := int(counts.unassigned.sum()):
         text += f" Among them, {spare:,} are unassigned: they count as sequenced, but belong to no discovered type."
     if total := sum(out.cells for out in counts.left_out):

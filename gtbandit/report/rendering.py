@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import warnings
 from collections.abc import Iterable
 from functools import cache
@@ -15,6 +14,7 @@ import pandas as pd
 from gtbandit import __version__, io
 from gtbandit.counts import Counts, parse_counts
 from gtbandit.errors import InputError, Notice
+from gtbandit.phrases import visible
 from gtbandit.planning import Plan, Power
 from gtbandit.report import provenance, results
 from gtbandit.report.backtests import backtest_page
@@ -26,9 +26,6 @@ if TYPE_CHECKING:
     from gtbandit.pp import Assignment
 
 Result: TypeAlias = "Plan | Counts | pd.DataFrame | Replay | Backtest | Power | Assignment"
-
-# In a label, these would vanish, fail to encode, or turn the rest of a sentence back to front.
-CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def render(
@@ -106,7 +103,7 @@ def _page(result: Result, backtest: Backtest | bool | None) -> Page:
 
 def _visible(value: object) -> object:
     """Text with its control characters spelled out. A macro's output is markup, whose text has been through here."""
-    return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], value) if type(value) is str else value
+    return visible(value, keep="\t\n") if type(value) is str else value
 
 
 @cache

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from gtbandit import pl
-from gtbandit.counts import UNASSIGNED, Counts
-from gtbandit.errors import amount
+from gtbandit.counts import Counts
+from gtbandit.forecasting.table import summarise_estimate
 from gtbandit.pl.atlas import NAMED
 from gtbandit.pl.style import TOP
 from gtbandit.planning import Power
-from gtbandit.planning.reasons import figure
+from gtbandit.planning.detection import summarise_rarest
 from gtbandit.report.page import Page, Section, Table
 from gtbandit.report.pictures import picture
-from gtbandit.report.provenance import caveats, resolution, size
+from gtbandit.report.provenance import caveats, resolution
 from gtbandit.simulation import Replay
 
 if TYPE_CHECKING:
@@ -25,13 +24,10 @@ if TYPE_CHECKING:
 
 def counts_page(counts: Counts) -> Page:
     """The page of `tally`."""
-    (row, kind, cells), arms = counts.entries, len(counts.arms)
-    table = pd.DataFrame({"cells": counts.cells, "unassigned": counts.unassigned}, counts.arms)
-    table["types"] = np.bincount(row, minlength=arms)
-    table["own"] = np.bincount(row[cells == counts.totals[kind]], minlength=arms)
+    table, arms = counts.overview(), len(counts.arms)
     formats = {"cells": ("Cells", ","), "types": ("Types", ","), "own": ("Types in no other arm", ",")}
     if counts.samples is not None:
-        table["samples"], formats["samples"] = np.bincount(counts.samples.arm, minlength=arms), ("Samples", ",")
+        formats["samples"] = ("Samples", ",")
     if counts.unassigned.any():
         formats["unassigned"] = ("Unassigned cells", ",")
     caption = "Types are grouped by the arm where they are commonest."
@@ -40,18 +36,12 @@ def counts_page(counts: Counts) -> Page:
         Section("Where the types are", pictures=[picture(pl.occurrence, counts, "Types by arm", caption, rows=rows)]),
         Section("The arms", table=Table.of(table, "Arm", formats)),
     ]
-    return Page("What has been sequenced", f"{size(counts)}.", caveats=caveats(counts.notices), sections=sections)
+    return Page("What has been sequenced", f"{counts.summary}.", caveats=caveats(counts.notices), sections=sections)
 
 
 def estimate_page(table: pd.DataFrame) -> Page:
     """The page of `estimate`."""
     settings, table = table.attrs, table.sort_values("expected_new", ascending=False, kind="stable")
-    best = table.iloc[0]
-    answer = (
-        f'In {amount(settings["cells"], "more cell")}, "{best.name}" is expected to show the most new types: '
-        f"{figure(best['expected_new'])} ({settings['level']:.0%} interval {figure(best['lower'])} to "
-        f"{figure(best['upper'])})."
-    )
     formats = {
         "sequenced": ("Cells so far", ","),
         "types": ("Types so far", ","),
@@ -63,7 +53,7 @@ def estimate_page(table: pd.DataFrame) -> Page:
     drawn = picture(pl.estimate, table, "New types by arm", caption, rows=min(len(table), TOP))
     return Page(
         "What is left to find",
-        answer if best["expected_new"] > 0 else "No arm is expected to show a new type.",
+        summarise_estimate(table),
         caveats=[*caveats(settings["notices"]), resolution(settings["min_cells"], settings["scope"])],
         sections=[
             Section("The forecast", pictures=[drawn]),
@@ -77,13 +67,6 @@ def replay_page(replay: Replay) -> Page:
     """The page of `simulate`."""
     table = replay.summary().sort_values("new", ascending=False, kind="stable")
     best = next((name for name in table.index if name != "oracle"), "oracle")
-    answer = (
-        f"In {amount(replay.runs, 'replay')} of {amount(replay.rounds, 'round')} of {amount(replay.cells, 'cell')}, "
-        f"{best} found {figure(table['new'][best])} new types on average"
-    )
-    answer += (
-        ", the most of the policies tried (any oracle aside)." if len(table.index.drop("oracle", "ignore")) > 1 else "."
-    )
     formats = {"discovered": ("Types in the end", ",.1f"), "new": ("New types", ",.1f"), "new_se": ("± s.e.", ",.1f")}
     text = [
         str(replay.saving(name)) for name in table.index if "even" in table.index and name not in ("even", "oracle")
@@ -99,7 +82,7 @@ def replay_page(replay: Replay) -> Page:
     names = ("cells", "rounds", "runs", "mode", "min_cells", "rare_cells", "tell_min_cells")
     return Page(
         "Replayed campaigns",
-        answer,
+        replay.headline,
         caveats=[*caveats(replay.notices), resolution(replay.min_cells)],
         sections=[Section("The policies", table=Table.of(table, "Policy", formats), pictures=pictures, points=text)],
         settings=[(name, getattr(replay, name)) for name in names],
@@ -123,15 +106,10 @@ def power_page(result: Power) -> Page:
 def rarest_page(table: pd.DataFrame) -> Page:
     """The page of `rarest_detectable`."""
     settings, table = table.attrs, table.sort_values("frequency", kind="stable")
-    answer = (
-        f"With a chance of {100 * settings['probability']:g}%, a type would by now have "
-        f'{amount(settings["min_cells"], "cell")} in "{table.index[0]}" if it made up '
-        f"{100 * table['frequency'].iloc[0]:.3g}% of that arm. No arm rules out rarer types."
-    )
     formats = {"cells": ("Cells", ","), "samples": ("Samples", ","), "spread": ("Spread between donors", ".2f")}
     return Page(
         "The rarest type that each arm would have shown",
-        answer,
+        summarise_rarest(table),
         caveats=caveats(settings["notices"]),
         sections=[Section("The arms", table=Table.of(table, "Arm", formats | {"frequency": ("Frequency", ".4%")}))],
         settings=[(name, settings[name]) for name in ("min_cells", "probability")],
@@ -140,18 +118,13 @@ def rarest_page(table: pd.DataFrame) -> Page:
 
 def assignment_page(result: Assignment) -> Page:
     """The page of `pp.assign_types`."""
-    novel, spare = result.novel["cells"].sum(), result.cells[UNASSIGNED]
-    answer = (
-        f"Of {amount(result.cells.sum(), 'cell')}, {result.cells.sum() - novel - spare:,} are of known types, "
-        f"{novel:,} form {amount(len(result.novel), 'novel type')}, and {spare:,} are unassigned."
-    )
     found = result.novel.assign(markers=result.novel["markers"].map(", ".join))
     formats = {"cells": ("Cells", ","), "nearest": ("Nearest known type", "s"), "markers": ("Markers", "s")}
     sections = [Section("Novel types", table=Table.of(found, "Type", formats))] if len(found) else []
     labels = Table.of(result.cells.to_frame("cells"), "Label", {"cells": ("Cells", ",")})
     return Page(
         "The types in a new batch",
-        answer,
+        result.summary,
         caveats=[
             *caveats(result.notices),
             "These labels are a model's. Check a novel type's markers before naming it.",

@@ -2,21 +2,16 @@
 
 import numpy as np
 
+from gtbandit.phrases import apart, figure
 from gtbandit.planning import Plan
-from gtbandit.planning.reasons import apart, figure
 from gtbandit.report.page import Tile
 
 LEAST_TYPES, LEAST_GAP = 0.05, 0.0005  # smaller differences are lost in rounding
 
 
-def rival(plan: Plan) -> str:
-    """What the plan is compared with."""
-    return "an arm picked at random" if plan.settings["mode"] == "incidence" else "an even split"
-
-
 def gain(plan: Plan) -> Tile:
     """The new types beyond the rival's."""
-    lead, even, label = _lead(plan), plan.even_expected_new, f"Gain over {rival(plan)}"
+    lead, even, label = _lead(plan), plan.even_expected_new, f"Gain over {plan.rival}"
     theirs = f"{apart(plan.expected_new, even)[1]} new types"
     value = f"{'+' if lead > 0 else '−'}{figure(round(abs(lead), 1))}" if lead else "0"
     if abs(lead) < 0.01 * even or even < 2 * LEAST_TYPES:
@@ -26,7 +21,7 @@ def gain(plan: Plan) -> Tile:
 
 def shortfall(plan: Plan) -> list[str]:
     """A caveat, if the rival is expected to do better."""
-    return [f"Under the same limits, {rival(plan)} is expected to do better than this plan."] * (_lead(plan) < 0)
+    return [f"Under the same limits, {plan.rival} is expected to do better than this plan."] * (_lead(plan) < 0)
 
 
 def worth(plan: Plan) -> list[str]:
@@ -38,7 +33,7 @@ def worth(plan: Plan) -> list[str]:
             compared = f"is expected to find {theirs} new types, and this plan {ours}"
         else:
             compared = f"leaves a gap of {target.even_gap:.1%}, and this plan {target.gap:.1%}"
-        said.append(f"Under the same limits, {rival(plan)} {compared}.")
+        said.append(f"Under the same limits, {plan.rival} {compared}.")
     if not plan.stop and plan.budget and _lead(plan) > 0:
         said += _catching_up(plan)
     now, after = plan.next_discovery_cost, plan.next_discovery_cost_after
@@ -65,12 +60,12 @@ def _catching_up(plan: Plan) -> list[str]:
     sizes, theirs = curve["budget"].to_numpy(), even.cummax().to_numpy()
     what = "money" if plan.unit == "cost" else plan.unit
     if theirs[-1] < ours:
-        return [f"With {sizes[-1] / plan.budget:.2g} times the {what}, {rival(plan)} would still be behind."]
+        return [f"With {sizes[-1] / plan.budget:.2g} times the {what}, {plan.rival} would still be behind."]
     first = int(np.argmax(theirs >= ours))
     near = slice(max(first - 1, 0), first + 1)
     needed = float(np.interp(ours, theirs[near], sizes[near]))
     size = f"{np.ceil(needed):,.0f}" if plan.unit == "channels" else f"{needed / plan.budget - 1:.0%} more"
-    return [f"To do as well, {rival(plan)} would need about {size} {what}."] * (needed >= 1.05 * plan.budget)
+    return [f"To do as well, {plan.rival} would need about {size} {what}."] * (needed >= 1.05 * plan.budget)
 
 
 def _roughly(plan: Plan, size: float) -> str:

@@ -10,12 +10,13 @@ import pandas as pd
 from gtbandit.counts import Counts, parse_counts
 from gtbandit.errors import InputError, Notice, announce
 from gtbandit.forecasting.model import resolve_min_cells
-from gtbandit.forecasting.table import METHODS, Method, estimate
+from gtbandit.forecasting.question import METHODS, Method
+from gtbandit.forecasting.table import estimate
 from gtbandit.options import MODES, Mode, Seed, parse_choice, parse_probability, parse_rng, parse_whole
 from gtbandit.parallel import Progress, run_tasks
 from gtbandit.policies import Policy, even, parse_policy
 from gtbandit.simulation.campaign import RareCells
-from gtbandit.simulation.holdout import by_sample, choose_share, hold_out_cells, hold_out_sample, spare_samples
+from gtbandit.simulation.holdout import choose_share, hold_out_cells, hold_out_sample, spare_samples
 from gtbandit.simulation.replay import MAX_RUNS, simulate
 from gtbandit.simulation.results import HOLD_OUTS, Backtest, HoldOut
 
@@ -128,7 +129,7 @@ class _Trial:
         fold = split(
             self.atlas, target, share=self.share, min_cells=self.min_cells, rare_cells=self.rare_cells, rng=rng
         )
-        samples = by_sample(self.atlas)
+        samples = self.atlas.by_sample
         arm, sample = (int(samples.arm[target]), samples.names[target]) if whole else (target, None)
         if not fold.cells or not fold.seen.cells.any():
             return None

@@ -1,9 +1,10 @@
 """One campaign in progress: the cells bought so far, and what a lab would see of them."""
 
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from gtbandit.arrays import Ints, sum_by
 from gtbandit.counts import Counts, Entries
@@ -30,7 +31,8 @@ class Campaign:
         self._seen = np.zeros(0, np.int64)  # entries of the truth that have cells
         self._visible = np.zeros(0, np.int64)  # types of the truth that a lab can see, in the order they appeared
         self._column = np.full(len(truth.names), -1)  # each type's place among those
-        self._names = np.zeros(0, object)
+        self._names = np.zeros(0, object)  # their names, and room for more
+        self._index = _as_index(self._names)
 
     @property
     def discovered(self) -> int:
@@ -50,24 +52,33 @@ class Campaign:
         np.add.at(self._cells, entries, cells)
         np.add.at(self.totals, kinds, cells)
         fresh = _distinct(kinds[(self.totals[kinds] >= self._visible_from) & (self._column[kinds] < 0)])
-        self._column[fresh] = np.arange(len(self._visible), len(self._visible) + len(fresh))
-        self._visible = np.concatenate([self._visible, fresh])
-        self._names = np.concatenate([self._names, self._truth.names[fresh]])
+        before, self._visible = len(self._visible), np.concatenate([self._visible, fresh])
+        self._column[fresh] = places = np.arange(before, len(self._visible))
+        if len(self._visible) > len(self._names):
+            self._names = np.concatenate([self._names, np.empty(len(self._visible), object)])
+            self._index = _as_index(self._names)
+        self._names[places] = self._truth.names[fresh]
 
     def counts(self) -> Counts:
         """What a policy may know. It shares no array with the truth, and has columns only for visible types."""
         truth, seen = self._truth, self._seen
         entries = Entries(truth.arm[seen], self._column[truth.type[seen]], self._cells[seen])
-        unassigned = np.zeros_like(self.taken)
+        unassigned = np.zeros(len(self.taken), np.int64)
         if self._visible_from > 1:
             entries = entries.where(entries.type >= 0)
             unassigned = self.taken - sum_by(entries.row, entries.cells, len(truth.arms)).astype(np.int64)
             if self._rare_cells == "absorbed":
                 entries, unassigned = absorb(entries, unassigned, self._rng)
-        types = pd.Index(self._names, dtype=self._names.dtype, name="cell_type", copy=False)
+        types = self._index[: len(self._visible)]
         return Counts.from_entries(
             entries, arms=truth.arms, types=types, unassigned=unassigned + self._junk, features=truth.features
         )
+
+
+def _as_index(names: NDArray[Any]) -> "pd.Index[Any]":
+    """A view of `names`. Slicing it is several times faster than making an index in every round."""
+    index: pd.Index[Any] = pd.Index(names, dtype=names.dtype, name="cell_type", copy=False)
+    return index
 
 
 def _distinct(values: Ints) -> Ints:

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import gammainc
 
 from gtbandit.arrays import Floats, Ints, sum_by
@@ -12,6 +11,7 @@ from gtbandit.simulation.annotation import absorb
 from gtbandit.simulation.campaign import RareCells
 
 MOST_DISCOVERED = 0.8  # thinning leaves at least a fifth of the types to find
+FEWEST = 0.1  # of the types are still discovered
 MOST_ENTRIES = 20_000  # which keeps a backtest quick
 
 
@@ -23,15 +23,9 @@ class Fold(NamedTuple):
     found: int
 
 
-def by_sample(atlas: Counts) -> Samples:
-    """The atlas's samples, or else each arm as one."""
-    arms = len(atlas.arms)
-    return atlas.samples or Samples(pd.Index([None] * arms), np.arange(arms), atlas.entries, atlas.unassigned)
-
-
 def spare_samples(atlas: Counts) -> Ints:
     """The samples that can be held out, because their arm has another."""
-    samples = by_sample(atlas)
+    samples = atlas.by_sample
     sampled = np.unique(samples.entries.row)
     return sampled[np.bincount(samples.arm[sampled])[samples.arm[sampled]] > 1]
 
@@ -39,13 +33,15 @@ def spare_samples(atlas: Counts) -> Ints:
 def choose_share(atlas: Counts, min_cells: int, *, most: float) -> float:
     """The first of `most`, half of it, a quarter and so on that leaves types to find, in a table of modest size."""
     totals, cells = atlas.totals[atlas.totals >= min_cells], atlas.entries.cells
+
+    def discovered(share: float) -> float:
+        return float(gammainc(min_cells, share * totals).sum()) / max(len(totals), 1)
+
+    # In an atlas of a few common types, or of many arms, going on would leave too few cells to discover any.
     share = most
-    while gammainc(min_cells, share * totals).sum() > MOST_DISCOVERED * len(totals):
-        # In an atlas of a few common types, going on would leave too few cells to discover any.
-        if gammainc(min_cells, share / 2 * totals).sum() < MOST_DISCOVERED / 2 * len(totals):
-            break
+    while discovered(share) > MOST_DISCOVERED and discovered(share / 2) >= MOST_DISCOVERED / 2:
         share /= 2
-    while -np.expm1(-share * cells).sum() > MOST_ENTRIES:
+    while -np.expm1(-share * cells).sum() > MOST_ENTRIES and (min_cells == 1 or discovered(share / 2) >= FEWEST):
         share /= 2
     return share
 
@@ -54,7 +50,7 @@ def hold_out_sample(
     atlas: Counts, sample: int, *, share: float, min_cells: int, rare_cells: RareCells, rng: np.random.Generator
 ) -> Fold:
     """Keep each cell with probability `share`, and hold out those of one sample."""
-    samples = by_sample(atlas)
+    samples = atlas.by_sample
     kept = _thin(samples, np.full(len(samples.arm), share), rng)
     held = _thin(kept, 1.0 * (np.arange(len(samples.arm)) == sample), rng)
     return _fold(atlas, _without(kept, held), held, min_cells, rare_cells, rng)
@@ -64,7 +60,7 @@ def hold_out_cells(
     atlas: Counts, arm: int, *, share: float, min_cells: int, rare_cells: RareCells, rng: np.random.Generator
 ) -> Fold:
     """Keep each cell with probability `share`, and hold out about as many again of one arm's other cells."""
-    samples = by_sample(atlas)
+    samples = atlas.by_sample
     seen = _thin(samples, np.full(len(samples.arm), share), rng)
     held = _thin(_without(samples, seen), (samples.arm == arm) * min(share / (1 - share), 1), rng)
     return _fold(atlas, seen, held, min_cells, rare_cells, rng)

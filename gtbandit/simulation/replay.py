@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from gtbandit.arrays import Ints
-from gtbandit.counts import Counts, parse_counts
-from gtbandit.errors import InputError, Notice, announce, quoted
+from gtbandit.counts import Counts, in_arm_order, parse_counts
+from gtbandit.errors import InputError, Notice, announce
 from gtbandit.forecasting.model import resolve_min_cells
 from gtbandit.options import MODES, Mode, Seed, parse_choice, parse_rng, parse_whole
 from gtbandit.parallel import Progress, run_tasks
-from gtbandit.policies import POLICIES, Policy, by_name, decide, parse_policy
+from gtbandit.phrases import quoted
+from gtbandit.policies import POLICIES, Policy, decide, parse_policy
 from gtbandit.simulation.campaign import RARE_CELLS, Campaign, RareCells
 from gtbandit.simulation.oracle import Oracle
 from gtbandit.simulation.results import Replay
@@ -147,15 +148,12 @@ def _parse_policies(policies: Any) -> dict[str, Policy | None]:
 
 
 def _parse_initial(initial: Any, atlas: Counts) -> Ints:
-    if (named := by_name(initial)) is not None:
-        if strangers := [name for name in named if name not in atlas.arms]:
-            raise InputError(f"initial names no arm of the atlas: {quoted(strangers)}. It has {quoted(atlas.arms)}.")
-        if missing := [arm for arm in atlas.arms if arm not in named]:
-            raise InputError(f"initial lacks the arms {quoted(missing)}. Give 0 for an arm that starts unsampled.")
-        initial = [named[arm] for arm in atlas.arms]
+    initial = in_arm_order("initial", initial, atlas.arms, default=None)
     each = list(initial) if np.iterable(initial) and not isinstance(initial, str) else [initial] * len(atlas.arms)
     if len(each) != len(atlas.arms):
         raise InputError(f"initial needs one number, or one for each of the {len(atlas.arms):,} arms, not {len(each)}.")
+    if missing := [arm for arm, cells in zip(atlas.arms, each, strict=True) if cells is None]:
+        raise InputError(f"initial lacks the arms {quoted(missing)}. Give 0 for an arm that starts unsampled.")
     return np.array([parse_whole("initial", cells, least=0) for cells in each])
 
 

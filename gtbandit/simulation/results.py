@@ -11,6 +11,7 @@ import pandas as pd
 from gtbandit.arrays import Floats, Ints
 from gtbandit.errors import Notice
 from gtbandit.options import Mode, parse_choice
+from gtbandit.phrases import amount, percent
 from gtbandit.simulation.campaign import RareCells
 from gtbandit.simulation.saving import cells_saved
 
@@ -91,6 +92,16 @@ class Replay:
         columns |= {"regret": regret.to_numpy().mean(1), "regret_se": standard_error(regret.to_numpy())}
         return pd.DataFrame(columns, index=regret.index)
 
+    @property
+    def headline(self) -> str:
+        """The policies from best to worst, in a sentence."""
+        ranked = self.summary()["new"].sort_values(ascending=False, kind="stable")
+        found = ", ".join(f"{policy} {new:,.1f}" for policy, new in ranked.items())
+        return (
+            f"New types after {amount(self.rounds, 'round')} of {amount(self.cells, 'cell')}, "
+            f"as the mean of {amount(self.runs, 'run')}: {found}."
+        )
+
     def saving(self, policy: str, *, against: str = "even", level: float = 0.9) -> Saving:
         """How many fewer cells `policy` needed than `against`, where both found as many types on average."""
         ours, theirs = (self.policies.index(parse_choice("policy", name, self.policies)) for name in (policy, against))
@@ -125,17 +136,17 @@ class Saving:
 
     def __str__(self) -> str:
         rival = "an even split" if self.against == "even" else self.against
-        interval = f"{self.level:.0%} interval"
+        level = f"{percent(self.level)} interval"
         if self.verdict == "unclear":
             return (
                 f"{self.policy} and {rival} are within noise of each other: the saving on a budget of {self.budget:,} "
-                f"cells lies between {self.lower:z,.0f} and {self.upper:z,.0f} ({interval})."
+                f"cells lies between {self.lower:z,.0f} and {self.upper:z,.0f} ({level})."
             )
         low, high = sorted([abs(self.lower), abs(self.upper)])
         return (
             f"{self.policy} needed {abs(self.cells):,.0f} {'fewer' if self.verdict == 'saves' else 'more'} cells than "
             f"{rival} to find as many types ({abs(self.cells) / self.budget:.0%} of a budget of {self.budget:,}; "
-            f"{interval} {low:,.0f} to {high:,.0f})."
+            f"{level} {low:,.0f} to {high:,.0f})."
         )
 
 
@@ -179,7 +190,7 @@ class Backtest:
         expected, found = self.forecasts[["expected_new", "found"]].sum()
         return (
             f"{len(self.forecasts):,} forecasts for held-out {self.hold_out} expected {expected:,.1f} new types in "
-            f"all, and {found:,.0f} were found. The {self.level:.0%} intervals held {self.coverage:.0%} of the "
+            f"all, and {found:,.0f} were found. The {percent(self.level)} intervals held {self.coverage:.0%} of the "
             f"results, and the mean log error was {self.error:.2f}. In replays, {self.saving}"
         )
 

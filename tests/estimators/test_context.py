@@ -23,6 +23,16 @@ def test_variance_is_that_of_conditioning_on_the_other_arms():
         assert variance[arm] == pytest.approx(np.linalg.inv(np.linalg.inv(kernel) + np.diag(others))[arm, arm])
 
 
+def test_the_correlation_is_that_of_the_posterior_with_or_without_features():
+    precision, kernel = np.array([2, 0, 5, 1, 0.0]), 0.6 + 0.4 * np.eye(5)
+    covariance = np.linalg.inv(np.linalg.inv(kernel) + np.diag(precision))
+    expected = covariance / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal()))
+    general, plain = context._posterior(np.full((5, 5), 0.6), precision), context._plain_posterior(0.6, precision)
+    assert general[1] == pytest.approx(expected)
+    assert plain[1] == pytest.approx(expected)
+    assert plain[0] == pytest.approx(general[0])
+
+
 @pytest.mark.parametrize("min_cells", [1, 10])
 def test_the_chance_of_staying_hidden_matches_simulation(min_cells):
     rng, means = np.random.default_rng(0), min_cells * np.array([0, 0.1, 1, 4])

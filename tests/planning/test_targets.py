@@ -4,6 +4,8 @@ import pytest
 
 import gtbandit as gtb
 from gtbandit.planning import neighbourhoods, search
+from gtbandit.planning.sorting import trace_sources
+from gtbandit.planning.targets import parse_target
 
 COUNTS = gtb.Counts([[900, 100, 0], [500, 0, 500]], arms=["blood", "gut"], types=["T", "B", "tuft"])
 CHANNELS = pd.DataFrame({"cells_per_channel": 1000}, COUNTS.arms)
@@ -77,9 +79,19 @@ def test_what_cannot_be_reached_is_explained(most, target, kind, reason):
     assert reason in table["reason"][kind]
 
 
-def test_an_arm_never_sampled_serves_a_target_only_through_a_reference():
+@pytest.mark.parametrize("target", ["equal", 300, {"B": 0.4}])
+def test_the_worth_of_more_cells_is_the_change_in_the_gap(target):
+    rng = np.random.default_rng(0)
+    counts = gtb.Counts(rng.integers(50, size=(6, 4)) * rng.integers(2, size=(6, 4)) + [1, 0, 0, 0], types=list("TBCD"))
+    mix = parse_target(target, counts, trace_sources(counts, list(counts.arms), []), np.zeros(6), None)
+    cells, more = 100.0 * rng.integers(1, 4, size=6), np.array([-100, 0, 50, 500, 5000, -30.0])
+    assert mix.more(cells, more) == pytest.approx(mix.value(cells + np.diag(more)) - mix.value(cells), abs=1e-11)
+
+
+@pytest.mark.parametrize("spell", [str, str.swapcase])
+def test_an_arm_never_sampled_serves_a_target_only_through_a_reference(spell):
     arms = pd.DataFrame({"arm": ["spleen"]})
-    reference = gtb.Counts([[1, 9]], arms=["spleen"], types=["T", "B"])
+    reference = gtb.Counts([[1, 9]], arms=[spell("spleen")], types=[spell("T"), spell("B")])
     blind, informed = (gtb.plan(COUNTS, arms=arms, cells=500, target="equal", reference=r) for r in (None, reference))
     assert blind.table.loc["spleen", ["cells", "limit"]].tolist() == [0, "mix unknown"]
     assert informed.table["cells"]["spleen"] == 500

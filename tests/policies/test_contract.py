@@ -111,7 +111,7 @@ def test_a_users_policy_may_answer_by_position_or_by_arm(answer):
         ([np.inf, 0], "add up to inf"),
         ([10, 10], "add up to 20"),
         ([50, 50], "one arm gets them all"),
-        ({"liver": 100}, 'no arm "liver"'),
+        ({"liver": 100}, 'names "liver"'),
         ("lung", "must return whole numbers"),
     ],
 )

@@ -156,11 +156,11 @@ NOVEL = pd.DataFrame({"cells": [7], "nearest": ["<b>T</b>"], "markers": [["CD4",
 ASSIGNED = Assignment("type", pd.Series({"<b>T</b>": 20, "novel-1": 7, "unassigned": 3}), NOVEL, 99, 5, ())
 OTHERS = {
     "900 cells of": lambda counts: counts,
-    "In 500 more cells": lambda counts: gtb.estimate(counts, cells=500),
-    "In 1 replay of 2 rounds": lambda counts: gtb.simulate(counts, initial=20, cells=20, rounds=2, runs=1, rng=0),
+    "in 500 more cells": lambda counts: gtb.estimate(counts, cells=500),
+    "after 2 rounds of 20 cells": lambda counts: gtb.simulate(counts, initial=20, cells=20, rounds=2, runs=1, rng=0),
     "Every forecast": lambda counts: gtb.backtest(counts, hold_out="cells", folds=3, runs=2, min_cells=2, rng=0),
     "624 cells": lambda counts: gtb.power(types=10, frequency=0.02, min_cells=5),
-    "With a chance of 95%": gtb.planning.rarest_detectable,
+    "With a probability of 95%": gtb.planning.rarest_detectable,
     "novel-1 7 <b>T</b> CD4, CD8A": lambda counts: ASSIGNED,
 }
 

@@ -60,6 +60,11 @@ def test_a_saturated_atlas_is_thinned_until_types_are_left_to_find():
     assert 0.15 < left < 0.4
 
 
+def test_an_atlas_of_many_arms_is_not_thinned_until_nothing_is_discovered():
+    atlas = Counts(np.random.default_rng(0).poisson(2, (1_000, 200)))
+    assert np.mean(atlas.totals * choose_share(atlas, 400, most=1.0) >= 400) >= 0.1
+
+
 def test_a_good_policy_saves_cells_and_a_bad_one_is_said_to_cost_them():
     def only_liver(counts, *, cells, **_):
         return {counts.arms[-1]: cells}

@@ -165,7 +165,7 @@ def test_progress_counts_runs_and_a_dict_names_policies():
         ({"cells": -5}, "cells must be"),
         ({"rounds": 0}, "rounds must be"),
         ({"initial": [1, 2]}, "each of the 15 arms"),
-        ({"initial": pd.Series([1, 2], ["gut", "gut"])}, "named twice"),
+        ({"initial": pd.Series([1, 2], ["gut", "gut"])}, "an arm twice"),
         ({"initial": "50"}, "initial must be"),
         ({"initial": {"spleen": 5}}, '"spleen"'),
         ({"initial": {ATLAS.arms[0]: 5}}, "initial lacks"),

@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 import gtbandit as gtb
-from gtbandit.cli.answer import Answer
+from gtbandit.cli.answer import Answer, defaults
 from gtbandit.cli.arguments import Arguments
 from gtbandit.cli.terminal import first_rows, progress
 from gtbandit.counts import UNASSIGNED, Counts
-from gtbandit.errors import InputError, amount
+from gtbandit.errors import InputError
 from gtbandit.simulation.synthetic import SYNTHETIC
 
 MARKERS_SHOWN = 5
@@ -23,22 +23,21 @@ def assign(args: Arguments) -> Answer:
         result = gtb.pp.assign_types(batch, reference, rng=args.get("rng"), **options)
     if args.get("demo"):
         result = replace(result, notices=(SYNTHETIC, *result.notices))
-    typed, spare, novel = result.cells.drop(UNASSIGNED), result.cells[UNASSIGNED], result.novel["cells"].sum()
+    typed, spare = result.cells.drop(UNASSIGNED), result.cells[UNASSIGNED]
     table = result.cells.rename_axis("cell_type").reset_index()
     table["novel"] = table["cell_type"].isin(result.novel.index)
     table["nearest"] = table["cell_type"].map(result.novel["nearest"].to_dict()).astype(object)
     table["markers"] = [result.novel["markers"].get(label, []) for label in table["cell_type"]]
     shown = table.drop(columns="novel").assign(markers=[", ".join(genes[:MARKERS_SHOWN]) for genes in table["markers"]])
-    settings = gtb.pp.assign_types.__kwdefaults__ | options | {"min_cells": result.min_cells}
+    settings = defaults(gtb.pp.assign_types) | options | {"min_cells": result.min_cells}
     return Answer(
         result=result,
         counts=Counts([typed.to_numpy()], arms=["all"], types=typed.index, unassigned=[spare]),
-        summary=f"Of {amount(batch.n_obs, 'cell')}, {typed.sum() - novel:,} are of known types, {novel:,} form "
-        f"{amount(len(result.novel), 'novel type')}, and {spare:,} are unassigned.",
+        summary=result.summary,
         blocks=[*first_rows(shown), [f'The labels are in the column "{result.key_added}" of {args.get("output")}.']],
         table=table,
         settings={key: value for key, value in settings.items() if key != "rng"},
-        figures={"genes": result.genes, "known": typed.sum() - novel, "novel": novel, "unassigned": spare},
+        figures={"genes": result.genes} | result.by_kind,
         notices=result.notices,
         cells={
             "output": lambda: batch,

@@ -8,10 +8,8 @@ from gtbandit.cli.answer import Answer, pinned
 from gtbandit.cli.arguments import Arguments
 from gtbandit.cli.inputs import read_context, read_counts
 from gtbandit.cli.terminal import ROWS, first_rows
-from gtbandit.errors import amount, quoted
-from gtbandit.planning.reasons import figure
-
-NEGLIGIBLE = 0.001  # new types
+from gtbandit.forecasting.table import summarise_estimate
+from gtbandit.phrases import quoted
 
 
 def estimate(args: Arguments) -> Answer:
@@ -20,7 +18,7 @@ def estimate(args: Arguments) -> Answer:
     context, said = read_context(args)
     options = args.pick("method", "min_cells", "scope", "donor", "level") | context
     table = gtb.estimate(counts, **args.pick("cells", "rng"), **options)
-    settings = {key: value for key, value in table.attrs.items() if key != "notices"}
+    settings = {str(key): value for key, value in table.attrs.items() if key != "notices"}
     ranked = table.sort_values("expected_new", ascending=False, kind="stable").reset_index()
     noted = ranked[ranked["note"] != ""].groupby("note", sort=False)["arm"]
     notes = [f"{quoted(arms)}: {note}" for note, arms in noted][:ROWS]
@@ -32,7 +30,7 @@ def estimate(args: Arguments) -> Answer:
     return Answer(
         result=table,
         counts=counts,
-        summary=_summary(ranked.iloc[0], settings, alone=len(ranked) == 1),
+        summary=summarise_estimate(table),
         blocks=[*first_rows(ranked.drop(columns=["min_cells", "note"])), notes, [pinned(settings["min_cells"])]],
         table=table.reset_index(),
         settings=settings,
@@ -41,13 +39,3 @@ def estimate(args: Arguments) -> Answer:
         plots={"plot": lambda: gtb.pl.estimate(table), "plot_curves": lambda: gtb.pl.curves(curve())},
         tables={"curve": curve},
     )
-
-
-def _summary(best: Any, settings: dict[str, Any], *, alone: bool) -> str:
-    more = amount(settings["cells"], "more cell")
-    interval = f"{100 * settings['level']:g}% interval {figure(best['lower'])} to {figure(best['upper'])}"
-    caveat = f" That forecast is weak: {best['note'].removesuffix('.')}." if best["note"] else ""
-    if best["expected_new"] < NEGLIGIBLE:
-        return f"{settings['method']} forecasts next to no new types in {more} from any arm.{caveat}"
-    rank = "" if alone else ", the most of any arm"
-    return f'Expect {figure(best["expected_new"])} new types ({interval}) in {more} from "{best["arm"]}"{rank}.{caveat}'

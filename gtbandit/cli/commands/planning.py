@@ -8,12 +8,13 @@ from typing import Any
 import pandas as pd
 
 import gtbandit as gtb
-from gtbandit.cli.answer import Answer, attributes, pinned
+from gtbandit.cli.answer import Answer, attributes, defaults, pinned
 from gtbandit.cli.arguments import Arguments
 from gtbandit.cli.flags import INPUT, number
 from gtbandit.cli.inputs import read_context, read_counts
 from gtbandit.cli.terminal import ROWS, first_rows
-from gtbandit.errors import InputError, amount
+from gtbandit.errors import InputError
+from gtbandit.planning.detection import summarise_rarest
 
 SIZES = ("cells", "budget", "channels")
 CHIPS = ("channels_per_chip", "chips_per_day")
@@ -65,7 +66,7 @@ def _number_or_text(text: str | None) -> Any:
     return text
 
 
-def _plan_blocks(result: Any) -> list[Any]:
+def _plan_blocks(result: "gtb.Plan") -> list[Any]:
     """Every arm that is bought, however many there are, and then the first of the others."""
     ranked = result.table.sort_values("cells", ascending=False, kind="stable").reset_index()
     rows = max(ROWS, int((ranked["cells"] > 0).sum()))
@@ -97,7 +98,7 @@ def power(args: Arguments) -> Answer:
         summary=result.summary,
         blocks=first_rows(result.table.reset_index()),
         table=result.table.reset_index().assign(**attributes(result, "cells", "cells_per_sample", "min_cells")),
-        settings={"rarest": False} | (gtb.power.__kwdefaults__ | options) | {"min_cells": result.min_cells},
+        settings={"rarest": False} | defaults(gtb.power) | options | {"min_cells": result.min_cells},
         figures=attributes(result, "cells", "cells_per_sample", "probability"),
         notices=[*(counts.notices if counts else ()), *result.notices],
         plots={"plot": lambda: gtb.pl.power(result)},
@@ -112,16 +113,10 @@ def _rarest(args: Arguments) -> Answer:
     table = gtb.planning.rarest_detectable(counts, **args.pick("min_cells", "probability", "spread"))
     settings = {key: table.attrs[key] for key in ("min_cells", "probability")}
     ranked = table.sort_values("frequency", ascending=False, kind="stable").reset_index()
-    summary = (
-        f"With a probability of {100 * settings['probability']:g}%, every arm would by now have shown "
-        f"{amount(settings['min_cells'], 'cell')} of a type at {100 * ranked['frequency'][0]:.3g}% or more."
-    )
-    if ranked["frequency"][0] == 1:
-        summary = f'"{ranked["arm"][0]}" has too few cells or donors to rule out a type at any frequency.'
     return Answer(
         result=table,
         counts=counts,
-        summary=summary,
+        summary=summarise_rarest(table),
         blocks=first_rows(ranked),
         table=table.reset_index().assign(min_cells=settings["min_cells"]),
         settings={"rarest": True, "spread": args.get("spread")} | settings,

@@ -11,7 +11,7 @@ from gtbandit.cli.arguments import Arguments
 from gtbandit.cli.flags import THOUSANDS, number
 from gtbandit.cli.inputs import read_counts
 from gtbandit.cli.terminal import first_rows, progress
-from gtbandit.errors import InputError, amount
+from gtbandit.errors import InputError
 
 
 def simulate(args: Arguments) -> Answer:
@@ -32,18 +32,12 @@ def simulate(args: Arguments) -> Answer:
     with progress("Replaying") as bar:
         result = gtb.simulate(counts, progress=bar, **options)
     means = result.summary()
-    ranked = means["new"].sort_values(ascending=False, kind="stable")
-    found = ", ".join(f"{policy} {new:,.1f}" for policy, new in ranked.items())
-    summary = (
-        f"New types after {amount(result.rounds, 'round')} of {amount(result.cells, 'cell')}, "
-        f"as the mean of {amount(result.runs, 'run')}: {found}."
-    )
     settings = attributes(result, "cells", "rounds", "runs", "policies", "mode", "min_cells", "rare_cells")
     initial = dict(zip(result.arms, result.initial.tolist(), strict=True))
     return Answer(
         result=result,
         counts=counts,
-        summary=summary,
+        summary=result.headline,
         blocks=[means.dropna(axis="columns").reset_index(), [pinned(result.min_cells)]],
         table=result.to_frame().assign(min_cells=result.min_cells),
         settings=settings | {"tell_min_cells": result.tell_min_cells, "initial": initial},

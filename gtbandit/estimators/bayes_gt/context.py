@@ -34,6 +34,7 @@ NOVELTY_ODDS, RICHNESS_ODDS = 3.0, 0.3  # prior odds that a lone feature speaks 
 LENGTHS = (3.0, 0.75, 0.2)  # candidates for the length, in standard deviations
 WEIGHTS = np.array([0.1, 0.2, 0.35, 0.5, 0.7, 0.9])  # candidates for w_f, as a share of the room above the mean S
 SHRINKAGES = (1.0, 3.0)  # candidates for the weight of the atlas's mean richness, in nearest neighbours
+MOST_ALIKE = 0.98  # in K: no two arms are quite the same
 LEAST_ERRORS = 0.15, 0.2  # of S and of log richness, so that a perfect fit to a few arms proves little
 
 Explanation: TypeAlias = tuple[float, Floats]  # a feature's log Bayes factor, and its fit if it matters
@@ -118,12 +119,12 @@ def _novelty(
     pairs = np.outer(trust, trust)
     np.fill_diagonal(pairs, 0)
     common = _mean(similarity, pairs)
+    if not features:
+        return np.ones(len(trust)), _plain_posterior(common, precision)[1]
     explain = partial(_explain_sharing, pairs=pairs, room=1 - common, arms=int((trust > 0).sum()))
     fitted, known = _in_turn(explain, features, similarity, pairs, NOVELTY_ODDS)
     variance, correlation = _posterior(max(common - _mean(fitted, pairs), 0) + fitted, precision)
-    if not features:
-        return np.ones(len(trust)), correlation
-    ratio = variance / _posterior(np.full_like(similarity, common), precision)[0]
+    ratio = variance / _plain_posterior(common, precision)[0]
     return (ratio / _mean(ratio, trust)) ** known, correlation
 
 
@@ -194,15 +195,35 @@ def _weigh(errors: Floats, observations: float) -> tuple[float, Floats]:
 
 def _posterior(kernel: Floats, precision: Floats) -> tuple[Floats, Floats]:
     """Each arm's v, and the arms' posterior correlation, when each is observed with this precision."""
-    kernel = kernel * min(1, 0.98 / max(kernel.max(), 1e-9))  # No two arms are quite the same.
+    kernel = kernel * min(1, MOST_ALIKE / max(kernel.max(), 1e-9))
     np.fill_diagonal(kernel, 1)
-    seen = precision > 0
-    inverse = np.linalg.inv(kernel[np.ix_(seen, seen)] + np.diag(1 / precision[seen]))
-    covariance = kernel - kernel[:, seen] @ inverse @ kernel[seen]
+    seen, unseen = np.flatnonzero(precision), np.flatnonzero(precision == 0)
+    noise, across = 1 / precision[seen], kernel[np.ix_(seen, unseen)]
+    inverse = np.linalg.inv(kernel[np.ix_(seen, seen)] + np.diag(noise))
+    # K - K (K + N)⁻¹ K block by block, where the sampled arms' own block needs no product of matrices.
+    weights, covariance = inverse @ across, kernel
+    covariance[np.ix_(unseen, unseen)] -= across.T @ weights
+    covariance[np.ix_(seen, seen)] = np.diag(noise) - noise[:, None] * inverse * noise
+    covariance[np.ix_(seen, unseen)] = noise[:, None] * weights
+    covariance[np.ix_(unseen, seen)] = weights.T * noise
     variance = covariance.diagonal().copy()
-    variance[seen] = 1 / inverse.diagonal() - 1 / precision[seen]
+    variance[seen] = 1 / inverse.diagonal() - noise
+    return variance, _correlation(covariance)
+
+
+def _plain_posterior(common: float, precision: Floats) -> tuple[Floats, Floats]:
+    """`_posterior` where K is c for every pair. The arms then share one factor, and there is nothing to invert."""
+    common = min(common, MOST_ALIKE)
+    open_ = 1 / (1 + (1 - common) * precision)  # the share of an arm's own variance that its cells leave
+    told = precision * open_  # the precision with which an arm shows the factor
+    covariance = np.outer(open_, open_) * (common / (1 + common * told.sum())) + np.diag((1 - common) * open_)
+    return 1 - common + common / (1 + common * (told.sum() - told)), _correlation(covariance)
+
+
+def _correlation(covariance: Floats) -> Floats:
     scale = np.sqrt(np.maximum(covariance.diagonal(), 1e-9))
-    return variance, np.clip(covariance / np.outer(scale, scale), 0, 1)
+    correlation: Floats = np.clip(covariance / np.outer(scale, scale), 0, 1)
+    return correlation
 
 
 def _mean(values: Floats, weights: Floats) -> float:

@@ -37,7 +37,7 @@ def allow_for_donors(gain: Gain, samples: Samples | None, totals: Ints | None, *
         return replace(gain, weights=weights, spread=gain.spread + TYPICAL_SPREAD)
 
     arms, (sample, kind, cells) = len(new), samples.entries
-    size = sum_by(sample, cells, len(samples.arm)) + samples.unassigned
+    size = samples.cells
     depth = np.maximum(sum_by(samples.arm, size, arms), 1)
     part = size / depth[samples.arm]
     in_arm = _cells_in_arm(samples)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from gtbandit.arrays import Floats, Ints, Mask, sum_by
+from gtbandit.arrays import Floats, Ints, Mask, group_rows, sum_by
 from gtbandit.counts import Entries
 
 SIZE_EDGES = np.array([0.15, 0.45, 0.75, 1, 1.12, 1.3, 1.55, 2, 3, 4, 6, 10, 20, 64, 256])  # of T / r
@@ -23,7 +23,6 @@ OWN_EDGES = np.array([2, 3, 4, 6, 10, 20, 50, 150, 600])  # of x
 _SIZES = np.concatenate([[0.05], SIZE_EDGES])
 # How much a type of each size says about those that are about to cross the threshold.
 NEARNESS = np.where(_SIZES < 1, _SIZES, 1 / _SIZES)
-_OWN_BIN = np.searchsorted(OWN_EDGES, np.arange(OWN_EDGES[-1] + 1), "right")
 
 
 class Evidence(NamedTuple):
@@ -58,17 +57,13 @@ def gather(entries: Entries, totals: Ints, unassigned: Ints, *, min_cells: int, 
     share = cells / total
     per_arm = per_arm and bool((share < 1).any())
 
-    if per_arm:
-        slot = arm * bins + np.searchsorted(SIZE_EDGES * min_cells, cells, "right")
-        credit = np.ones(len(arm))
-    else:
-        slot = arm * bins + np.searchsorted(SIZE_EDGES * min_cells, totals, "right")[kind]
-        credit = share
+    slot = arm * bins + _bin(SIZE_EDGES * min_cells, cells if per_arm else total)
+    credit = np.ones(len(arm)) if per_arm else share
     if min_cells > 2 and (singletons := np.count_nonzero(totals == 1)):
         credit = np.where(total == 1, (singletons / (singletons + 3)) ** 2, credit)  # a few are slips, not evidence
     sizes = sum_by(slot, credit, arms * bins).reshape(arms, bins)
     private = sum_by(slot, credit * share * share, arms * bins).reshape(arms, bins)
-    own_slot = arm * (len(OWN_EDGES) + 1) + _OWN_BIN.take(cells, mode="clip")
+    own_slot = arm * (len(OWN_EDGES) + 1) + _bin(OWN_EDGES, cells)
     own = np.bincount(own_slot, minlength=arms * (len(OWN_EDGES) + 1)).reshape(arms, -1)
 
     labelled = sum_by(arm, cells, arms)
@@ -77,7 +72,7 @@ def gather(entries: Entries, totals: Ints, unassigned: Ints, *, min_cells: int, 
     trust = (labelled + unassigned + 1e-9) / (depth + 7 * min_cells)
     trust *= np.minimum(30 * depth / depth.mean(), 1) ** 2  # a tiny arm must not sway the large ones
     trust /= trust.sum()
-    overlap, neighbours = _sharing(entries, totals, share, depth, min_cells)
+    overlap, neighbours = _sharing(entries, total, len(totals), depth, min_cells)
 
     types, known = own.sum(1), np.count_nonzero(totals)
     # Pearson's chi-square of an arm against the pooled atlas: about `known` where arms are the same.
@@ -130,6 +125,13 @@ def gather(entries: Entries, totals: Ints, unassigned: Ints, *, min_cells: int, 
     )
 
 
+def _bin(edges: Floats, cells: Ints) -> Ints:
+    """How many of `edges` each number of cells reaches. Where a table is shorter than `cells`, it is faster."""
+    if edges[-1] > len(cells):
+        return np.searchsorted(edges, cells, "right")
+    return np.searchsorted(edges, np.arange(edges[-1] + 1), "right").take(cells, mode="clip")
+
+
 def _scaled(values: Floats, least: float, most: float) -> Floats:
     scaled: Floats = np.log(np.minimum(np.maximum(values, least), most)) / 3
     return scaled
@@ -171,22 +173,21 @@ def _headroom(entries: Entries, total: Ints, arms: int, min_cells: int) -> Float
     return headroom
 
 
-def _sharing(entries: Entries, totals: Ints, share: Floats, depth: Floats, min_cells: int) -> tuple[Floats, Floats]:
+def _sharing(entries: Entries, total: Ints, types: int, depth: Floats, min_cells: int) -> tuple[Floats, Floats]:
     """Overlap and neighbours, taking hidden types to be spread over arms as the rarer visible ones are."""
-    arms = len(depth)
-    # A singleton cannot show sharing.
-    weight = np.where(totals > 1, np.maximum(totals / min_cells, 1) ** -0.25, 0)[entries.type]
-    weighted = share * weight
-    shape = (arms, len(totals))
-    if arms * len(totals) <= 40 * len(share) + 100_000:
-        table = np.zeros(shape)
-        table[entries.row, entries.type] = weighted
+    arms, (arm, kind, cells) = len(depth), entries
+    weighted = cells / total / np.sqrt(np.sqrt(np.maximum(total / min_cells, 1)))
+    # x (x - 1) in place of x², so that counting noise does not pass for privacy.
+    own = sum_by(arm, weighted * weighted * (1 - 1 / cells), arms)
+    if arms * types <= 40 * len(arm) + 100_000:
+        table = np.zeros((arms, types))
+        table[arm, kind] = weighted
         joint = table @ table.T
     else:
-        sparse = csr_array((weighted, (entries.row, entries.type)), shape=shape)
+        shared = np.flatnonzero(cells < total)
+        column, used = group_rows(kind[shared])
+        sparse = csr_array((weighted[shared], (arm[shared], column)), shape=(arms, len(used)))
         joint = (sparse @ sparse.T).toarray()
-    # x (x - 1) in place of x², so that counting noise does not pass for privacy.
-    own = sum_by(entries.row, weighted * weighted * (1 - 1 / entries.cells), arms)
     np.fill_diagonal(joint, own + 0.02)
     overlap = np.minimum(joint / joint.diagonal()[:, None] * depth[:, None] / depth, 1)
     return overlap, joint / joint.sum(1, keepdims=True)
