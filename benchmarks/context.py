@@ -6,7 +6,6 @@ Every run draws the unsampled half and the noise afresh. The three policies then
 """
 
 import argparse
-import time
 import warnings
 from functools import partial
 
@@ -17,6 +16,7 @@ from atlases import RESULTS, load
 from described import COPIES, features, noise
 from scipy.sparse import coo_array
 from scipy.stats import gmean
+from timing import timed
 
 import gtbandit as gtb
 from gtbandit.policies import POLICIES
@@ -92,9 +92,7 @@ def seconds(arms: int, types: int, *, reference: bool) -> float:
     whole = gtb.Counts(coo_array((np.ones(len(row)), (row, kind)), shape=(arms, types)))
     counts = whole.replace(entries=whole.entries.where(whole.entries.row % 2 == 0))
     context = {"reference": whole} if reference else {"features": noise(counts.arms, rng)}
-    start = time.process_time()
-    gtb.estimate(counts, cells=1_000, min_cells=1, **context)
-    return time.process_time() - start
+    return timed(lambda: gtb.estimate(counts, cells=1_000, min_cells=1, **context))[0]
 
 
 if __name__ == "__main__":

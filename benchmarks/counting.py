@@ -1,21 +1,20 @@
 """How fast `tally` counts, and in how much memory: against anndata and pandas, at ten times the size, and in parallel.
 
-Every figure is for a whole process, imports included. The inputs are synthetic, and take about 7 GB.
+Figures are for a whole process, imports included, except where a line says "the call".
+The inputs are synthetic, and take about 7 GB.
 
     python benchmarks/counting.py [--only peers scaling files] [--folder KEEP_THE_INPUTS_HERE]
 """
 
 import argparse
 import compileall
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
+
+from timing import process
 
 CELLS = 4_000_000
 PRINT = "; print(table.to_numpy().sum(), *table.shape)"
@@ -31,29 +30,8 @@ TALLY = (
 )
 
 
-class Cost(NamedTuple):
-    wall: float
-    cpu: float
-    megabytes: float
-    answer: str
-
-    def __str__(self):
-        return f"{self.wall:6.2f} s wall {self.cpu:6.2f} s CPU {self.megabytes:7,.0f} MB"
-
-
 def run(code, paths, repeats=1):
-    """The cheapest of some runs of a process. Memory is the peak of the largest process."""
-    costs = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        with subprocess.Popen([sys.executable, "-c", code, *paths], stdout=subprocess.PIPE, text=True) as process:
-            answer = process.stdout.read().strip()
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"Failed: {code}")
-        megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        costs.append(Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes, answer))
-    return min(costs, key=lambda cost: cost.cpu)
+    return process([sys.executable, "-c", code, *paths], repeats)
 
 
 def tally(paths, *, jobs=1, more="", repeats=1):
@@ -108,16 +86,25 @@ def inputs(folder, suffix, *, cells=CELLS, arms=40, types=600, columns=4, files=
     return paths
 
 
+def call_seconds(code, paths):
+    """The least wall time of running `code` again and again in one process, so without its imports."""
+    again = f"import timeit; print(min(timeit.repeat({code!r}, number=1, repeat=4)))"
+    return float(run(again, paths).answer.split()[-1])
+
+
 def peers(folder):
     print(", ".join(f"{name} {version(name)}" for name in ("pandas", "anndata", "pyarrow")))
     print(f"{CELLS:,} cells, against anndata.read_h5ad(backed='r') or pandas.read_csv, and then pandas.crosstab")
     for suffix, columns, faster, smaller in ((".h5ad", 31, 7, 6), (".csv", 4, 2, 3), (".csv", 31, 2, 3)):
         paths = inputs(folder, suffix, columns=columns)
-        ours, theirs = tally(paths, repeats=2), run(PEERS[suffix], paths, repeats=2)
+        ours, theirs = tally(paths, repeats=3), run(PEERS[suffix], paths, repeats=3)
         assert ours.answer == theirs.answer, (ours.answer, theirs.answer)
-        print(f"  {suffix}, barcodes and {columns - 1} columns\n    tally {ours}\n    peer  {theirs}")
+        calls = [call_seconds(code, paths) for code in (TALLY.format(jobs=1, more=""), PEERS[suffix])]
+        print(f"  {suffix}, barcodes and {columns - 1} columns")
+        print(f"    tally {ours}; the call {calls[0]:5.2f} s\n    peer  {theirs}; the call {calls[1]:5.2f} s")
+        whole, call = theirs.wall / ours.wall, calls[1] / calls[0]
         print(
-            f"    {theirs.cpu / ours.cpu:.1f} times faster (CPU; target {faster}), "
+            f"    {whole:.1f} times faster, or {call:.1f} for the call (target {faster}), "
             f"in 1/{theirs.megabytes / ours.megabytes:.1f} of the memory (target 1/{smaller})"
         )
 
@@ -129,7 +116,7 @@ def scaling(folder):
         ("arms", {"arms": 100}, {"arms": 1_000}),
         ("types", {"cells": 1_200_000, "types": 10**6}, {"cells": 12_000_000, "types": 10**7}),
     ):
-        before, after = (tally(inputs(folder, ".csv", columns=2, **size)) for size in (small, large))
+        before, after = (tally(inputs(folder, ".csv", columns=2, **size), repeats=2) for size in (small, large))
         print(f"  {small[what]:>10,} {what:5} {before}\n  {large[what]:>10,} {what:5} {after}")
         print(
             f"    {after.cpu / before.cpu:.1f} times the CPU, {after.megabytes / before.megabytes:.1f} times the memory"

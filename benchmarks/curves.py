@@ -4,10 +4,7 @@ pip install copia==0.1.4
 python benchmarks/curves.py
 """
 
-import os
 import sys
-import time
-import tracemalloc
 import warnings
 from functools import partial
 from unittest.mock import patch
@@ -16,23 +13,11 @@ import numpy as np
 import pandas as pd
 from atlases import shared_file
 from scipy.sparse import coo_array
+from timing import peak_bytes, timed
 
 import gtbandit as gtb
 
 BOOTSTRAPS = 50
-
-
-def timed(work, repeats=1):
-    """The least CPU and wall seconds of `repeats` calls, and the result. CPU time includes child processes."""
-
-    def clocks():
-        return np.array([time.process_time() + sum(os.times()[2:4]), time.perf_counter()])
-
-    times = []
-    for _ in range(repeats):
-        start, result = clocks(), work()
-        times.append(clocks() - start)
-    return *np.min(times, axis=0), result
 
 
 def copia_at(sizes, abundances):
@@ -86,11 +71,7 @@ def scaling() -> None:
             "smoothed-gt": partial(gtb.estimate, counts, cells=10_000, method="smoothed-gt"),
             "curve": partial(gtb.curve, counts),
         }.items():
-            tracemalloc.start()
-            work()
-            peak = tracemalloc.get_traced_memory()[1]
-            tracemalloc.stop()
-            line += f"  {name} {timed(work, 2)[0]:6.3f} s {peak / 1e6:5.0f} MB"
+            line += f"  {name} {timed(work, 3)[0]:6.3f} s {peak_bytes(work) / 1e6:5.0f} MB"
         print(line)
 
 

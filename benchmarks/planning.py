@@ -3,7 +3,6 @@
 Small markets are checked against brute force, and markets of 200 arms against an integer programme (HiGHS).
 """
 
-import time
 import warnings
 from functools import partial
 
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import coo_array
+from timing import timed
 
 import gtbandit as gtb
 from gtbandit.estimators.gain import Gain
@@ -118,14 +118,9 @@ def large_case(arms, channels):
     return counts, {"arms": pd.DataFrame(table, counts.arms), "channels": channels, "budget": 1700 * channels}
 
 
-def timed(name, call):
-    """Print the median of three timings."""
-    times = []
-    for _ in range(3):
-        start = time.process_time(), time.perf_counter()
-        call()
-        times.append((time.process_time() - start[0], time.perf_counter() - start[1]))
-    print(f"{name:56}{{:8.3f}}{{:8.3f}}".format(*np.median(times, axis=0)), flush=True)
+def clock(name, call):
+    """Print the least of three timings."""
+    print(f"{name:56}{{:8.3f}}{{:8.3f}}".format(*timed(call, 3)), flush=True)
 
 
 def speed():
@@ -133,14 +128,14 @@ def speed():
     print(f"\n{'seconds':56}{'CPU':>8}{'wall':>8}")
     for arms, channels in ((10, 8), (200, 100), (1000, 500)):
         counts, options = large_case(arms, channels)
-        timed(f"plan: {arms} arms, {channels} channels, every limit", partial(gtb.plan, counts, **options))
+        clock(f"plan: {arms} arms, {channels} channels, every limit", partial(gtb.plan, counts, **options))
     counts, options = large_case(200, 100)
-    timed("  at 200 arms: the fit alone", partial(fit, counts))
-    timed("  with the budget curve", lambda: gtb.plan(counts, **options).curve)
-    timed("  cells alone", partial(gtb.plan, counts, cells=500_000))
-    timed("  a target of 200 cells of each of 3,000 types", partial(gtb.plan, counts, target=200, **options))
-    timed("  a run sheet for it", partial(gtb.planning.run_sheet, gtb.plan(counts, **options)))
-    timed("power: ten types, with donor spread", partial(gtb.power, types=10, frequency=1e-4, min_cells=50, spread=0.5))
+    clock("  at 200 arms: the fit alone", partial(fit, counts))
+    clock("  with the budget curve", lambda: gtb.plan(counts, **options).curve)
+    clock("  cells alone", partial(gtb.plan, counts, cells=500_000))
+    clock("  a target of 200 cells of each of 3,000 types", partial(gtb.plan, counts, target=200, **options))
+    clock("  a run sheet for it", partial(gtb.planning.run_sheet, gtb.plan(counts, **options)))
+    clock("power: ten types, with donor spread", partial(gtb.power, types=10, frequency=1e-4, min_cells=50, spread=0.5))
 
 
 if __name__ == "__main__":

@@ -3,28 +3,17 @@
 python benchmarks/replay_speed.py
 """
 
-import time
-import tracemalloc
 import warnings
 from functools import partial
 
 import numpy as np
 from scipy.special import pdtrc
+from timing import peak_bytes, timed
 
 import gtbandit as gtb
 
 INITIAL, CELLS, ROUNDS, RUNS = 20, 50, 100, 100
 TERMS = np.arange(1, 13)
-
-
-def timed(work, repeats=1):
-    """The least CPU and wall seconds of `repeats` calls, and the result."""
-    times = []
-    for _ in range(repeats):
-        cpu, wall = time.process_time(), time.perf_counter()
-        result = work()
-        times.append((time.process_time() - cpu, time.perf_counter() - wall))
-    return *np.min(times, axis=0), result
 
 
 def plain_loop(atlas: gtb.Counts, *, sparse: bool) -> float:
@@ -75,12 +64,7 @@ def cost(*, arms=20, types=1_000, cells=2_000, runs=4, **options) -> np.ndarray:
     """The CPU seconds and peak bytes of a replay with the default policies."""
     atlas = random_atlas(arms, types)
     work = partial(gtb.simulate, atlas, initial=cells // 10, cells=cells, rounds=5, runs=runs, rng=0, **options)
-    seconds = timed(work, 3)[0]
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return np.array([seconds, peak])
+    return np.array([timed(work, 3)[0], peak_bytes(work)])
 
 
 def scaling() -> None:

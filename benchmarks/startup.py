@@ -4,13 +4,13 @@ python benchmarks/startup.py
 """
 
 import compileall
-import os
 import statistics
 import subprocess
 import sys
 import sysconfig
-import time
 from pathlib import Path
+
+from timing import process
 
 ROOT = Path(__file__).parents[1]
 GTBANDIT = Path(sysconfig.get_path("scripts"), "gtbandit")
@@ -25,22 +25,13 @@ TARGETS = {
 }
 
 
-def seconds(command):
-    """Wall and CPU time. Bytecode may be written, so that the first run compiles whatever the command imports."""
-    env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    start = time.perf_counter()
-    with subprocess.Popen(command, cwd=ROOT, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"Failed: {command}")
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-
-
 def main():
     compileall.compile_dir(ROOT / "gtbandit", quiet=1)
     commands = [PEER, *([GTBANDIT, *line.split()] for line in TARGETS)]
     # The commands take turns, so that a change in the machine's load falls on all of them.
-    _, *rounds = [[seconds(command) for command in commands] for _ in range(1 + REPEATS)]
+    _, *rounds = [
+        [process(command, cwd=ROOT, stderr=subprocess.DEVNULL)[:2] for command in commands] for _ in range(1 + REPEATS)
+    ]
     peer, *ours = [[*map(statistics.median, zip(*runs, strict=True))] for runs in zip(*rounds, strict=True)]
     print(f"{'':<66} wall s  CPU s  ratio: wall    CPU  target")
     print(f"{'python -c import scanpy':<66} {peer[0]:6.3f} {peer[1]:6.3f}")

@@ -17,7 +17,7 @@ from scipy.special import gammainc
 
 import gtbandit as gtb
 from gtbandit.counts import Entries
-from gtbandit.forecasting.model import fit
+from gtbandit.forecasting.model import fit, resolve_min_cells
 from gtbandit.policies.bayes_gt import best_split
 from gtbandit.simulation.annotation import absorb
 
@@ -75,6 +75,18 @@ def judge(truth: pd.DataFrame, contexts: dict[str, dict], min_cells: int, rng: n
     return rows
 
 
+def last_arm(truth: pd.DataFrame, rng: np.random.Generator) -> dict:
+    """Forecast up to 5,000 of each arm's real cells from the rest of the finished atlas, at its own `min_cells`."""
+    table, min_cells, rows = truth.to_numpy(int), resolve_min_cells(gtb.Counts(truth), None), []
+    for arm, own in enumerate(table):
+        rest, cells = table * (np.arange(len(table)) != arm)[:, None], min(own.sum(), 5_000)
+        before = rest.sum(0)
+        found = ((before < min_cells) & (before + rng.multivariate_hypergeometric(own, cells) >= min_cells)).sum()
+        forecast = gtb.estimate(gtb.Counts(rest[:, before >= min_cells]), cells=cells, min_cells=min_cells).iloc[arm]
+        rows.append((forecast["expected_new"], found, forecast["lower"] <= found <= forecast["upper"]))
+    return dict(zip(["forecast", "found", "covered"], np.mean(rows, axis=0), strict=True))
+
+
 def ignoring(counts, *, cells, mode, min_cells, rng):
     """`bayes-gt` among the sampled arms alone."""
     sampled = counts.cells > 0
@@ -126,6 +138,8 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=40)
     runs, rng, rows = parser.parse_args().runs, np.random.default_rng(0), []
     warnings.simplefilter("ignore", gtb.Notice)
+    last = pd.DataFrame({name: last_arm(wide(table(name)), np.random.default_rng(0)) for name in published()}).T
+    print(f"The last arm of a finished atlas, as a mean over its arms\n{last.round(2).to_string()}")
     for name in published():
         for source, truth, contexts in settings(name, rng):
             for run in range(runs):

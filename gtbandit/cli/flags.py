@@ -11,10 +11,11 @@ THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 def number(text: str) -> int | float:
     """A number as people type it. The library checks its range.
 
-    >>> [number(text) for text in ("20000", "20,000", "2e4", "0.9")]
-    [20000, 20000, 20000, 0.9]
+    >>> [number(text) for text in ("20000", "$20,000", "2e4", "0.9", "90%")]
+    [20000, 20000, 20000, 0.9, 0.9]
     """
-    digits = text.replace(",", "") if THOUSANDS.fullmatch(text) else text
+    digits = re.sub(r"%$", "e-2", text.strip("$€£¥ "))
+    digits = digits.replace(",", "") if THOUSANDS.fullmatch(digits) else digits
     try:
         value = float(digits)
     except ValueError:

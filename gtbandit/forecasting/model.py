@@ -96,7 +96,7 @@ def _weaknesses(counts: Counts, min_cells: int) -> tuple[tuple[str, ...], Floats
     types, everywhere = np.bincount(counts.entries.row, minlength=len(cells)), np.ones(len(cells), bool)
     unrepeated = types > 0.9 * cells
     reasons = {
-        "Never sampled: the forecast is borrowed from other arms, or from the reference.": cells == 0,
+        "Never sampled: the forecast is that of a typical arm, unless features or a reference say more.": cells == 0,
         "Few cells so far: the forecast leans on other arms and on what atlases are usually like.": (
             cells < FEW_CELLS * min_cells
         ),

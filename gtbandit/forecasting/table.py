@@ -76,11 +76,20 @@ def estimate(
 
 
 def summarise_estimate(table: pd.DataFrame) -> str:
-    """The table of `estimate` in a sentence."""
-    best, settings = table.iloc[table["expected_new"].argmax()], table.attrs
-    more = amount(settings["cells"], "more cell")
-    caveat = f" That forecast is weak: {best['note'].removesuffix('.')}." if best["note"] else ""
+    """The table of `estimate` in a sentence or two."""
+    settings, caveat, among = table.attrs, "", "any arm"
+    # A classical method's figure for an arm with a note can be anything, so it must not lead.
+    if settings["method"] != "bayes-gt" and (weak := table["note"] != "").any():
+        caveat = f"{settings['method']} has no sound forecast for {quoted(table.index[weak], most=3)}: use bayes-gt."
+        table, among = table[~weak], "any other arm"
+        if table.empty:
+            return caveat
+    best, more = table.iloc[table["expected_new"].argmax()], amount(settings["cells"], "more cell")
     if best["expected_new"] < NEGLIGIBLE:
-        return f"{settings['method']} forecasts next to no new types in {more} from any arm.{caveat}"
-    found = f"{figure(best['expected_new'])} new types ({interval(best['lower'], best['upper'], settings['level'])})"
-    return f'Expect {found} in {more} from "{best.name}"{", the most of any arm" * (len(table) > 1)}.{caveat}'
+        answer = f"{settings['method']} forecasts next to no new types in {more} from {among}."
+    else:
+        bounds, rank = interval(best["lower"], best["upper"], settings["level"]), f", the most of {among}"
+        answer = f'Expect {figure(best["expected_new"])} new types ({bounds}) in {more} from "{best.name}"'
+        answer += rank * (len(table) > 1) + "."
+    weakness = best["note"] and f"That forecast is weak: {best['note'].removesuffix('.')}."
+    return " ".join(filter(None, [caveat, answer, weakness]))

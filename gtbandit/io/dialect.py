@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gtbandit.io.header import find_header
 from gtbandit.io.names import Expected, resemblance
 
+ROWS = 200  # from which the dialect is judged
 ESCAPES = {" ": "\\"}  # Only R's write.table parts fields by spaces, and it puts a backslash before a quote.
 
 
@@ -23,7 +24,10 @@ class Dialect(NamedTuple):
 
 def find_dialect(head: str, expected: Expected) -> Dialect | None:
     """The dialect that best fits the start of a file, or None if that holds no rows."""
-    dialects = [found for delimiter in "\t,;| " if (found := _dialect(head, delimiter, expected))]
+    start = "".join(islice(io.StringIO(head, newline=""), ROWS))
+    # A separator that the first lines lack leaves one column, and so does a tab, which stands for them all.
+    delimiters = [delimiter for delimiter in "\t,;| " if delimiter == "\t" or delimiter in start]
+    dialects = [found for delimiter in delimiters if (found := _dialect(head, delimiter, expected))]
     return max(dialects, key=lambda found: found.merit, default=None)
 
 
@@ -32,7 +36,7 @@ def _dialect(text: str, delimiter: str, expected: Expected) -> Dialect | None:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, escapechar=ESCAPES.get(delimiter))
     rows, lines = [], []
     try:
-        for row in islice(reader, 200):
+        for row in islice(reader, ROWS):
             rows.append(row)
             lines.append(reader.line_num)
     except csv.Error:
@@ -40,7 +44,7 @@ def _dialect(text: str, delimiter: str, expected: Expected) -> Dialect | None:
     if not any(cell.strip() for row in rows for cell in row):
         return None
     at = find_header(rows, expected)
-    header, body = rows[at], [row for row in rows[at + 1 :] if "".join(row).strip()]
+    header, body = rows[at], [row for row in rows[at + 1 :] if "".join(row).strip() and row != rows[at]]
     widths = Counter(map(len, body))
     width = widths.most_common(1)[0][0] if body else len(header)
     quoted, joined = f'"{delimiter}' in text, "".join(header)

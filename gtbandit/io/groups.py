@@ -12,8 +12,9 @@ from gtbandit.arrays import Floats, Ints, Mask, group_rows, sum_by
 from gtbandit.errors import InputError
 from gtbandit.io.layout import Layout
 from gtbandit.io.numbers import column_numbers
-from gtbandit.io.table import BLOCK_ROWS, Column, Table
+from gtbandit.io.table import BLOCK_ROWS, Column, Table, texts
 from gtbandit.options import MAX_ARMS, MAX_TYPES
+from gtbandit.phrases import quoted
 
 
 class Groups(NamedTuple):
@@ -71,7 +72,7 @@ def _blocks(table: Table, layout: Layout) -> Iterator[Groups]:
         rows = np.arange(start, start + len(columns[0].codes))
         start += len(rows)
         if not table.per_cell and len(positions) > 1:
-            data = _data_rows(columns, [table.columns[at] for at in positions], counted=bool(layout.counts))
+            data = _data_rows(columns, table, positions, counted=bool(layout.counts))
             if not data.all():
                 rows, columns = rows[data], [column.take(data) for column in columns]
         labels = columns[: len(keys)]
@@ -87,14 +88,26 @@ def _blocks(table: Table, layout: Layout) -> Iterator[Groups]:
                 yield Groups(labels, cells)
 
 
-def _data_rows(columns: list[Column], names: Sequence[str], *, counted: bool) -> Mask:
+def _data_rows(columns: list[Column], table: Table, positions: Sequence[int], *, counted: bool) -> Mask:
     """Which rows are neither the header again, as in files joined with `cat`, nor gaps in a table of counts."""
     # A byte-order mark in mid-file stays on the first name, and keeps its quotes on too.
-    again = [
-        column.holds(pc.equal(pc.utf8_trim(column.labels, '\ufeff"'), name))
-        for column, name in zip(columns, names, strict=True)
-    ]
-    data: Mask = ~np.logical_and.reduce(again) | (not any(map(str.isalpha, "".join(names))))
+    trimmed = [Column(codes, pc.utf8_trim(labels, '\ufeff"')) for codes, labels in columns]
+    names = [table.columns[at] for at in positions]
+
+    def among(column: Column, names: Sequence[str]) -> Mask:
+        return column.holds(pc.is_in(column.labels, texts(names)))
+
+    words = [name for name in names if any(map(str.isalpha, name))]
+    header: Mask = np.logical_or.reduce([among(column, words) for column in trimmed])
+    if header.any():
+        header &= np.logical_and.reduce([among(column, table.columns) for column in trimmed])
+    for row in np.flatnonzero(header).tolist():
+        if (found := [labels[codes[row]].as_py() for codes, labels in trimmed]) != names:
+            raise InputError(
+                f"The header comes again in {table.name}, with its columns in another order: {quoted(found)}. "
+                "Give the files that were joined one by one."
+            )
+    data = ~header
     if counted:
         data &= ~np.logical_and.reduce([column.is_empty() for column in columns])
     return data

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -40,6 +41,7 @@ def parse_names(names: Any) -> list[str]:
     return [as_text(name) for name in (names if pd.api.types.is_list_like(names) else [names])]
 
 
+@lru_cache(1_000)  # The search for a header meets the same labels again and again.
 def plain(name: str) -> str:
     """A column name without its modality, letter case or punctuation.
 

@@ -80,7 +80,7 @@ def backtest(result: Backtest, *, ax: Axes | None = None) -> Axes:
     ax, table = axes(ax), result.forecasts
     # Ties in the number found are spread sideways in order of their forecast, so that each interval can be seen.
     ties = table.groupby("found")["expected_new"]
-    x = table["found"] + 0.5 * ((ties.rank(method="first") - 0.5) / ties.transform("size") - 0.5)
+    x = table["found"] + 0.3 * ((ties.rank(method="first") - 0.5) / ties.transform("size") - 0.5)
     held = table["found"].between(table["lower"], table["upper"])
     end = 1.15 * max(table["found"].max(), table["upper"].max(), 2)
     entries = [(ax.plot([0, end], [0, end], color=GREY, linewidth=1, linestyle="--")[0], "Exactly right")]

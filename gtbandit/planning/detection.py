@@ -22,9 +22,10 @@ from gtbandit.counts import Counts, parse_counts
 from gtbandit.errors import InputError, Notice, NoticeText, announce, suggest
 from gtbandit.forecasting.model import resolve_min_cells
 from gtbandit.options import MAX_CELLS, parse_amount, parse_choice, parse_probability, parse_whole
-from gtbandit.phrases import amount, percent
+from gtbandit.phrases import amount, percent, quoted
 from gtbandit.planning.spread import spread_by_arm, spread_by_type
 
+DWARFED = 5  # times the cells that donors who were all alike would need
 MAX_TERMS = 5_000_000  # types, or arms, times min_cells
 
 
@@ -101,7 +102,7 @@ def power(
     def by_type(n: int) -> Floats:
         if each_sample:
             return detection(n, wanted, frequencies, variation) ** samples
-        return detection(n * samples, wanted, frequencies, variation * (n - 1) / max(n * samples - 1, 1))
+        return detection(n * samples, wanted, frequencies, variation, same_donor=(n - 1) / max(n * samples - 1, 1))
 
     def chance(n: int) -> float:
         return float(by_type(n).prod() ** copies)
@@ -120,6 +121,12 @@ def power(
         f"{'each of ' if copies * len(table) > 1 else ''}{what}{' in every sample' if each_sample else ''}"
         f"{', allowing for the spread between donors' if variation.any() else ''}."
     )
+    if (detection(each * samples // DWARFED, wanted, frequencies, 0 * variation).prod() ** copies) >= probability:
+        message = (
+            f"Most of these cells guard against a donor that nearly lacks a type (spread {table['spread'].max():.2g}). "
+            "Pooling more samples needs far fewer."
+        )
+        notices += [Notice("spread-dominates", message)] * (not each_sample)
     announce(notices)
     table = table.assign(probability=by_type(each)).rename_axis("cell_type")
     steps = sorted({max(each * step // 30, 1) for step in range(61)})
@@ -146,11 +153,11 @@ def rarest_detectable(
     else:
         spreads = np.full(arms, parse_amount("spread", spread))
     cells = counts.cells.astype(float)
-    variation = spreads**2 * sum_by(arm, sizes * (sizes - 1), arms) / np.maximum(cells * (cells - 1), 1)
+    same_donor = sum_by(arm, sizes * (sizes - 1), arms) / np.maximum(cells * (cells - 1), 1)
     low, high = np.full(arms, 1e-20), np.ones(arms)
     for _ in range(40):
         middle = np.sqrt(low * high)
-        shown = detection(cells, wanted, middle, variation) >= probability
+        shown = detection(cells, wanted, middle, spreads**2, same_donor=same_donor) >= probability
         low, high = np.where(shown, low, middle), np.where(shown, middle, high)
     columns = {"cells": counts.cells, "samples": np.bincount(arm[sizes > 0], minlength=arms), "spread": spreads}
     table = pd.DataFrame(columns | {"frequency": high}, counts.arms)
@@ -161,17 +168,24 @@ def rarest_detectable(
 
 def summarise_rarest(table: pd.DataFrame) -> str:
     """The table of `rarest_detectable` in a sentence."""
-    worst, settings = table["frequency"].max(), table.attrs
-    if worst == 1:
-        return f'"{table["frequency"].idxmax()}" has too few cells or donors to rule out a type at any frequency.'
+    ranked, settings = table["frequency"].sort_values(kind="stable"), table.attrs
+    if (usual := ranked.iloc[len(ranked) // 2]) == 1:
+        blind = quoted(ranked.index[ranked == 1])
+        return f"There are too few cells or donors to rule out a type at any frequency in {blind}."
+    ends = " to ".join(f'{100 * ranked.iloc[at]:.3g}% in "{ranked.index[at]}"' for at in (0, -1))
+    where = f" of the median arm (from {ends})" if len(ranked) > 1 else ""
     return (
-        f"With a probability of {percent(settings['probability'])}, every arm would by now have shown "
-        f"{amount(settings['min_cells'], 'cell')} of a type at {100 * worst:.3g}% or more."
+        f"With a probability of {percent(settings['probability'])}, a type would by now have "
+        f"{amount(settings['min_cells'], 'cell')} if it made up {100 * usual:.3g}%{where}."
     )
 
 
-def detection(n: ArrayLike, r: int, p: Floats, variation: Floats) -> Floats:
-    """P(at least `r` of `n` cells) at each frequency `p`, whose squared coefficient of variation is `variation`."""
+def detection(n: ArrayLike, r: int, p: Floats, variation: Floats, *, same_donor: Floats | float = 1.0) -> Floats:
+    """P(at least `r` of `n` cells) at each frequency `p`, whose squared spread between donors is `variation`.
+
+    `same_donor` is the share of the pairs of cells that come from one donor.
+    """
+    variation = np.minimum(variation, (1 - p) / p) * same_donor  # No frequency can vary more than all or nothing.
     cells = np.broadcast_to(np.asarray(n, float), p.shape)
     chance = np.where(cells >= r, betainc(r, np.maximum(cells - r + 1, 1), p), 0)
     mixed = (variation > 1e-7) & (cells >= r) & (p < 1)
@@ -201,6 +215,8 @@ def _observed(counts: Counts, chosen: Mask, names: list[str], spreads: Floats) -
         if name not in counts.types:
             raise InputError(f'No type "{name}" in the counts. {suggest(str(name), counts.types)}')
         if not found[counts.types.get_loc(name)]:
-            raise InputError(f'"{name}" has no cells there, so it has no frequency. Choose another arm, or assume one.')
+            holders = counts.arms[counts.entries.row[counts.entries.type == counts.types.get_loc(name)]]
+            fix = f"Choose an arm that has it ({quoted(holders)}), or give" if len(holders) else "Give"
+            raise InputError(f'"{name}" has no cells there. {fix} a frequency in place of its name.')
     table = pd.DataFrame({"frequency": found / counts.cells[chosen].sum(), "spread": spreads}, counts.types)
     return table.loc[list(dict.fromkeys(names))]

@@ -102,7 +102,7 @@ def summarise(
     if "channels" in table:
         cost = f", costing {money(bought['cost'].sum())}" if offer.priced else ""
         size = f"{amount(bought['channels'].sum(), 'channel')} ({size}{cost})"
-    arms = quoted(bought.index) if len(bought) <= 3 else f"{len(bought):,} arms, led by {quoted(bought.index[:2])}"
+    arms = quoted(bought.index) if len(bought) <= 3 else f"{len(bought):,} arms, most from {quoted(bought.index[:2])}"
     even = rival(one_arm=limits.market.one_arm)
     if target is not None:
         gaps = f"from {target.gap_now:.1%} to {target.gap:.1%}"
@@ -119,7 +119,8 @@ def summarise(
     if outcome["expected_new"] < stop_below:
         batch = "the best batch" if policy == "bayes-gt" else f"the batch that {policy} chose"
         return f"Stop: {batch}, {size}, is expected to find only {found}, short of the {stop_below:g} required"
-    return f"Sequence {size} from {arms}, and expect {found}, against {theirs} from {even}"
+    against = f", against {theirs} from {even}" * (len(table) > 1)
+    return f"Sequence {size} from {arms}, and expect {found}{against}"
 
 
 def rival(*, one_arm: bool) -> str:

@@ -57,10 +57,9 @@ class Assignment:
     def summary(self) -> str:
         """The result in a sentence."""
         known, novel, spare = self.by_kind.values()
-        return (
-            f"Of {amount(self.cells.sum(), 'cell')}, {known:,} are of known types, {novel:,} form "
-            f"{amount(len(self.novel), 'novel type')}, and {spare:,} are unassigned."
-        )
+        found = f"{novel:,} form {amount(len(self.novel), 'novel type')}" if novel else "none form a novel type"
+        cells = amount(self.cells.sum(), "cell")
+        return f"Of {cells}, {known:,} are of known types, {found}, and {spare:,} are unassigned."
 
     def __repr__(self) -> str:
         lines = [f"Assignment (min_cells={self.min_cells}): {self.summary}"]

@@ -22,6 +22,7 @@ from gtbandit.simulation.truth import Streams, Truth
 DEFAULT_POLICIES = ("bayes-gt", "gt-ts", "even", "random", "oracle")
 ANNOTATION_DEPTH = 10  # a first sample can be clustered once an arm has this many times min_cells
 
+EXHAUSTED = 0.98  # of the types
 MAX_RUNS = 10_000
 MAX_DECISIONS = 2_000_000  # policies x runs x rounds
 MAX_RECORDS = 50_000_000  # decisions x arms
@@ -84,6 +85,9 @@ def simulate(
     if (discovered[:, :, -1] == discovered[:, :, 0]).all():
         message = "No policy discovered anything beyond the initial sample. Try a smaller initial or larger batches."
         remarks += (Notice("nothing-discovered", message),)
+    elif discovered[:, :, -1].mean() >= EXHAUSTED * len(np.unique(known.type)):
+        message = "The campaigns found nearly every type of the atlas, so they end alike. Compare their regrets."
+        remarks += (Notice("replay-exhausted", message),)
     announce(remarks)
     settings = cells, mode, min_cells, rare_cells, bool(tell_min_cells)
     return Replay(tuple(named), known.arms, discovered, batches, *settings, (*atlas.notices, *remarks))

@@ -82,7 +82,10 @@ def test_corbets_butterflies_give_75(run):
 
 
 def test_a_method_that_sees_nothing_says_so_in_its_answer(run):
-    assert "cannot see anything" in run("estimate --demo --cells 100 --method good-toulmin").out.splitlines()[0]
+    answer, _, rest = run("estimate --demo --cells 100000 --method good-toulmin").out.partition("\n")
+    assert "no sound forecast" in answer
+    assert "Expect" not in answer
+    assert "cannot see anything" in rest
 
 
 def test_a_plan_in_money_with_its_run_sheet(document, counts):

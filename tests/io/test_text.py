@@ -10,7 +10,7 @@ from collections import Counter
 import pytest
 
 import gtbandit as gtb
-from gtbandit.io import text
+from gtbandit.io import pieces
 
 LABELS = ["T cell", "Müller glia", 'the "B" cell', "CD4, naive"]
 NOTES = ["", "two\nlines", '"', "a, b\r\nc\n", "ok"]
@@ -18,8 +18,8 @@ NOTES = ["", "two\nlines", '"', "a, b\r\nc\n", "ok"]
 
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
-    cut = text._pieces
-    monkeypatch.setattr(text, "_pieces", lambda stream, size: cut(stream, 100))
+    cut = pieces._cut
+    monkeypatch.setattr(pieces, "_cut", lambda stream, size, ending: cut(stream, 100, ending))
 
 
 def rows(count=400):
@@ -46,20 +46,42 @@ def test_no_cut_falls_inside_a_row(name, encode, ending, quoting, save, cells_of
     assert cells_of(counts) == Counter((arm, kind) for arm, _, kind in rows())
 
 
-@pytest.mark.parametrize("most_lines", [3, text.MOST_LINES])
-def test_a_quote_within_a_field_is_only_a_character(most_lines, monkeypatch, save, cells_of):
-    monkeypatch.setattr(text, "MOST_LINES", most_lines)
-    path = save("tissue,cell_type\n" + "gut,T\n" * 50 + 'gut,5" long\n' + "eye,B\n" * 50)
-    assert cells_of(gtb.tally(path)) == {("gut", "T"): 50, ("gut", '5" long'): 1, ("eye", "B"): 50}
+def test_a_quote_within_a_field_is_only_a_character(save, cells_of):
+    path = save("tissue,cell_type,note\n" + 'gut,5" long,\n' + 'eye,B,"two\nlines, or three"\n' * 50)
+    assert cells_of(gtb.tally(path)) == {("gut", '5" long'): 1, ("eye", "B"): 50}
 
 
-@pytest.mark.parametrize("most_lines", [3, text.MOST_LINES])
-@pytest.mark.parametrize("row", ['gut,T,"open', 'gut,"T,ok', "gut,T", "œil,Müller"])
-def test_a_broken_row_in_a_later_piece_is_refused(row, most_lines, monkeypatch, save):
-    monkeypatch.setattr(text, "MOST_LINES", most_lines)
-    path = save("tissue,cell_type,note\n" + "gut,T,ok\n" * 50 + row + "\n" + "eye,B,ok\n" * 50, encoding="cp1252")
-    with pytest.raises(gtb.InputError, match=r"never closed|2 fields where the header has 3"):
-        gtb.tally(path)
+@pytest.mark.parametrize("longest", [30, pieces.LONGEST_ROW])
+@pytest.mark.parametrize("ending", ["", "\n"])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        'gut,T,"open',
+        'gut,"T,ok',
+        "gut,T",
+        "œil,Müller",
+        'gut,T,"\n' + "gut,T,ok\n" * 20 + 'gut,T,"',
+        "note,cell_type,tissue",
+    ],
+)
+def test_a_broken_row_in_a_later_piece_is_refused(fault, ending, longest, monkeypatch, save):
+    monkeypatch.setattr(pieces, "LONGEST_ROW", longest)
+    content = "tissue,cell_type,note\n" + "gut,T,ok\n" * 50 + fault + "\neye,B,ok" * 50 + ending
+    with pytest.raises(gtb.InputError, match=r"never closed|2 fields where the header has 3|in another order"):
+        gtb.tally(save(content, encoding="cp1252"), arm="tissue", cell_type="cell_type", count=False)
+
+
+def test_a_file_cut_off_inside_a_quoted_label_is_refused(save):
+    with pytest.raises(gtb.InputError, match="never closed"):
+        gtb.tally(save('"tissue","cell_type"\n"lung","T cell"\n"lung","T ce'))
+
+
+def test_the_short_header_of_r_may_come_again(save, cells_of):
+    part = '"tissue" "cell_type"\n"{}1" "gut" "T"\n"{}2" "eye" "B"\n'
+    assert cells_of(gtb.tally(save(part.format("a", "a") + part.format("b", "b")))) == {
+        ("gut", "T"): 2,
+        ("eye", "B"): 2,
+    }
 
 
 def test_a_last_field_may_end_in_a_line_break(save, cells_of):

@@ -96,3 +96,15 @@ def test_tables_that_carry_notices_can_be_saved_as_parquet(tmp_path):
         assert code in [notice.code for notice in table.attrs["notices"]]
         table.to_parquet(tmp_path / "table.parquet")
         assert pd.read_parquet(tmp_path / "table.parquet").attrs["notices"] == table.attrs["notices"]
+
+
+def test_pooled_donors_vary_no_more_than_if_each_had_all_of_a_type_or_none():
+    # At a frequency of a half, a spread of 1 is already all or nothing.
+    most, beyond = (gtb.power(frequency=0.5, min_cells=20, samples=10, spread=spread) for spread in (1, 3))
+    assert beyond.cells == most.cells
+
+
+@pytest.mark.parametrize(("samples", "codes"), [(1, ["spread-dominates"]), (20, [])])
+def test_cells_spent_on_one_unlucky_donor_are_pointed_out(samples, codes):
+    found = gtb.power(frequency=0.01, min_cells=50, samples=samples, spread=1.5)
+    assert [notice.code for notice in found.notices] == codes

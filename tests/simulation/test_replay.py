@@ -144,7 +144,7 @@ def test_initial_may_differ_by_arm_and_arms_without_types_are_left_out(initial):
     with pytest.warns(gtb.Notice) as said:
         replay = gtb.simulate(truth, **SMALL | {"initial": initial})
     assert dict(zip(replay.arms, replay.initial, strict=True)) == {"a": 4, "c": 0}
-    assert [warning.message.code for warning in said] == ["replay-empty-arms", "replay-unassigned"]
+    assert [warning.message.code for warning in said] == ["replay-empty-arms", "replay-unassigned", "replay-exhausted"]
 
 
 def test_a_replay_with_nothing_to_find_says_so():

@@ -26,7 +26,7 @@ from gtbandit.estimators.gain import Gain
 
 LEANING_SCALE = 25.0  # in `min_cells`: an arm with this many cells has λ of about 1/4
 LEANING_END = 200.0  # and from this many, λ = 0
-TRACK_RECORD = 0.5  # the weight of what the sampled arms found, beside the network's typical arm
+TYPICAL_ARMS = 4  # the weight of the network's typical arm beside what the sampled arms found, in arms
 NOISE = 3.0  # in `min_cells`: the cells at which an arm's profile is half noise
 PAIR_WORTH = 1.0  # of a pair of arms, and of an arm, in independent observations
 ARM_WORTH = 0.7
@@ -103,7 +103,8 @@ def follow_context(gain: Gain, sampled: Sampled, features: Sequence[Feature]) ->
         factor, correlation = _novelty(features, similarity, trust, cells / (NOISE * sampled.min_cells))
     factor = (factor * _richness(features, found, factor, trust)) ** lean
     # A single sampled arm owes all of its types to itself, which says nothing of the next.
-    weight = TRACK_RECORD * (1 - (trust @ trust) / trust.sum() ** 2)
+    others = trust.sum() ** 2 / (trust @ trust) - 1
+    weight = others / (others + TYPICAL_ARMS)
     factor[unsampled] *= ((trust @ found + 1) / (trust.sum() * expected[unsampled] + 1)) ** weight
 
     # Two arms share the same number of types, which is a larger part of the poorer one's.
