@@ -65,7 +65,7 @@ def coefficients(times: ArrayLike, t: ArrayLike, n: ArrayLike, smoothing: Smooth
 
 def alternate(times: ArrayLike, log_size: Floats) -> Floats:
     """The terms of the series from their logarithms: positive where `times` is odd."""
-    terms: Floats = (np.asarray(times) % 2 * 2 - 1) * np.exp(log_size)
+    terms: Floats = np.exp(log_size) * ((np.asarray(times, np.int64) & 1) * 2 - 1)
     return terms
 
 

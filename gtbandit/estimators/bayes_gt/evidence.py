@@ -13,13 +13,11 @@ Every number is a ratio or is capped, so counts larger than any in training give
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from gtbandit.arrays import Floats, Ints, Mask, group_rows, sum_by
+from gtbandit.arrays import Floats, Ints, Mask
 from gtbandit.counts import Entries
+from gtbandit.estimators.bayes_gt.sums import POWERS, SIZE_EDGES, Sums, products, sum_arms
 
-SIZE_EDGES = np.array([0.15, 0.45, 0.75, 1, 1.12, 1.3, 1.55, 2, 3, 4, 6, 10, 20, 64, 256])  # of T / r
-OWN_EDGES = np.array([2, 3, 4, 6, 10, 20, 50, 150, 600])  # of x
 _SIZES = np.concatenate([[0.05], SIZE_EDGES])
 # How much a type of each size says about those that are about to cross the threshold.
 NEARNESS = np.where(_SIZES < 1, _SIZES, 1 / _SIZES)
@@ -51,34 +49,22 @@ class Evidence(NamedTuple):
 
 def gather(entries: Entries, totals: Ints, unassigned: Ints, *, min_cells: int, per_arm: bool) -> Evidence:
     """Summarise counts. With `per_arm`, a type must reach `min_cells` in each arm by itself."""
-    arm, kind, cells = entries
-    arms, bins = len(unassigned), len(_SIZES)
-    total = totals[kind]
-    share = cells / total
-    per_arm = per_arm and bool((share < 1).any())
+    arms, per_arm = len(unassigned), per_arm and bool((entries.cells < totals[entries.type]).any())
+    sums = sum_arms(entries, totals, arms, min_cells=min_cells, per_arm=per_arm)
+    sizes, private, own, labelled = sums[:4]
 
-    slot = arm * bins + _bin(SIZE_EDGES * min_cells, cells if per_arm else total)
-    credit = np.ones(len(arm)) if per_arm else share
-    if min_cells > 2 and (singletons := np.count_nonzero(totals == 1)):
-        credit = np.where(total == 1, (singletons / (singletons + 3)) ** 2, credit)  # a few are slips, not evidence
-    sizes = sum_by(slot, credit, arms * bins).reshape(arms, bins)
-    private = sum_by(slot, credit * share * share, arms * bins).reshape(arms, bins)
-    own_slot = arm * (len(OWN_EDGES) + 1) + _bin(OWN_EDGES, cells)
-    own = np.bincount(own_slot, minlength=arms * (len(OWN_EDGES) + 1)).reshape(arms, -1)
-
-    labelled = sum_by(arm, cells, arms)
     depth = labelled + unassigned + 3 * min_cells
     rare = sizes @ NEARNESS + 0.2
     trust = (labelled + unassigned + 1e-9) / (depth + 7 * min_cells)
     trust *= np.minimum(30 * depth / depth.mean(), 1) ** 2  # a tiny arm must not sway the large ones
     trust /= trust.sum()
-    overlap, neighbours = _sharing(entries, total, len(totals), depth, min_cells)
+    overlap, neighbours = _sharing(products(entries, totals, arms, min_cells), sums.alone, depth)
 
     types, known = own.sum(1), np.count_nonzero(totals)
     # Pearson's chi-square of an arm against the pooled atlas: about `known` where arms are the same.
-    unlike = np.maximum(sum_by(arm, cells * share, arms) * totals.sum() / np.maximum(labelled, 1) - labelled, 0)
+    unlike = np.maximum(sums.held * totals.sum() / np.maximum(labelled, 1) - labelled, 0)
     typical = trust @ rare
-    simpson, unevenness = _evenness(entries, labelled)
+    simpson, unevenness = _evenness(sums)
     scalars = [
         _scaled(rare, 0.2, 3000),
         _scaled(rare / typical, 0.01, 30) * 2,
@@ -115,7 +101,7 @@ def gather(entries: Entries, totals: Ints, unassigned: Ints, *, min_cells: int, 
             np.broadcast_to(atlas, (arms, len(atlas))),
             _scaled(simpson, 1e-4, 1)[:, None] * 2 + 1,
             np.full((arms, 1), _scaled(unevenness, 0.5, 300) * 3),
-            _headroom(entries, cells if per_arm else total, arms, min_cells),
+            np.zeros_like(sums.nearness) if min_cells == 1 else _headroom(sums.nearness),
         ],
         axis=1,
     )
@@ -123,13 +109,6 @@ def gather(entries: Entries, totals: Ints, unassigned: Ints, *, min_cells: int, 
     return Evidence(
         features, trust, neighbours, overlap, rare, depth, 1 / simpson, sampled, int(known), unassigned, min_cells
     )
-
-
-def _bin(edges: Floats, cells: Ints) -> Ints:
-    """How many of `edges` each number of cells reaches. Where a table is shorter than `cells`, it is faster."""
-    if edges[-1] > len(cells):
-        return np.searchsorted(edges, cells, "right")
-    return np.searchsorted(edges, np.arange(edges[-1] + 1), "right").take(cells, mode="clip")
 
 
 def _scaled(values: Floats, least: float, most: float) -> Floats:
@@ -142,52 +121,34 @@ def _profile(ratios: Floats) -> Floats:
     return profile
 
 
-def _evenness(entries: Entries, labelled: Floats) -> tuple[Floats, Floats]:
+def _evenness(sums: Sums) -> tuple[Floats, Floats]:
     """Simpson's index, which does not depend on depth, and the chi-square per arm of its differences between arms."""
-    arms, n = len(labelled), np.maximum(labelled, 3)
-    pairs = entries.cells * (entries.cells - 1.0)
-    simpson = sum_by(entries.row, pairs, arms) / (n * (n - 1))
-    weight = np.minimum(labelled, 200) + 1e-9
+    n = np.maximum(sums.labelled, 3)
+    simpson = sums.pairs / (n * (n - 1))
+    weight = np.minimum(sums.labelled, 200) + 1e-9
     weight /= weight.sum()
     second = weight @ simpson + 1e-9
-    third = weight @ (sum_by(entries.row, pairs * (entries.cells - 2), arms) / (n * (n - 1) * (n - 2)))
+    third = weight @ (sums.triples / (n * (n - 1) * (n - 2)))
     variance = 4 * max(third - second**2, 0) / n + 2 * second * (1 - second + 1e-6) / (n * (n - 1))
     unlike = weight @ ((simpson - second) ** 2 / variance) / max(1 - weight @ weight, 0.1)
     return simpson + 1 / n**2, unlike
 
 
-def _headroom(entries: Entries, total: Ints, arms: int, min_cells: int) -> Floats:
+def _headroom(nearness: Floats) -> Floats:
     """By what factor an arm's smallest types clear the threshold.
 
     Where hidden cells were absorbed into the named types, all of the arm's counts are inflated, and a gap
     opens above the threshold. The larger the gap, the more is hidden.
     """
-    if min_cells == 1:
-        return np.zeros((arms, 3))
-    lacking = min_cells - (total - entries.cells)
-    depends = (lacking > min_cells / 3) & (total >= min_cells)
-    arm, nearness = entries.row[depends], lacking[depends] / entries.cells[depends]
-    # Soft minima, from the smallest type alone to the smallest few.
-    gaps = [(sum_by(arm, nearness**power, arms) + 30.0**-power) ** (-1 / power) for power in (40, 10, 3)]
-    headroom: Floats = np.sqrt(np.log(np.maximum(np.column_stack(gaps) * [1.1, 1.5, 5], 1))) * 2 - 1
+    gaps = (nearness + 30.0**-POWERS) ** (-1 / POWERS)
+    headroom: Floats = np.sqrt(np.log(np.maximum(gaps * [1.1, 1.5, 5], 1))) * 2 - 1
     return headroom
 
 
-def _sharing(entries: Entries, total: Ints, types: int, depth: Floats, min_cells: int) -> tuple[Floats, Floats]:
+def _sharing(joint: Floats, alone: Floats, depth: Floats) -> tuple[Floats, Floats]:
     """Overlap and neighbours, taking hidden types to be spread over arms as the rarer visible ones are."""
-    arms, (arm, kind, cells) = len(depth), entries
-    weighted = cells / total / np.sqrt(np.sqrt(np.maximum(total / min_cells, 1)))
-    # x (x - 1) in place of x², so that counting noise does not pass for privacy.
-    own = sum_by(arm, weighted * weighted * (1 - 1 / cells), arms)
-    if arms * types <= 40 * len(arm) + 100_000:
-        table = np.zeros((arms, types))
-        table[arm, kind] = weighted
-        joint = table @ table.T
-    else:
-        shared = np.flatnonzero(cells < total)
-        column, used = group_rows(kind[shared])
-        sparse = csr_array((weighted[shared], (arm[shared], column)), shape=(arms, len(used)))
-        joint = (sparse @ sparse.T).toarray()
-    np.fill_diagonal(joint, own + 0.02)
-    overlap = np.minimum(joint / joint.diagonal()[:, None] * depth[:, None] / depth, 1)
-    return overlap, joint / joint.sum(1, keepdims=True)
+    np.fill_diagonal(joint, alone + 0.02)
+    overlap = joint * (depth / joint.diagonal())[:, None]
+    overlap /= depth
+    joint /= joint.sum(1, keepdims=True)
+    return np.minimum(overlap, 1, out=overlap), joint
