@@ -82,7 +82,7 @@ def encode(columns: dict[str, list[str]]) -> list[Feature]:
 
 @lru_cache(MAX_SEPARATE)  # A replay asks for the same columns at every decision.
 def _encode(texts: tuple[str, ...]) -> Feature | None:
-    values = [" ".join(text.casefold().split()) for text in texts]
+    values = fold_all(texts)
     known = np.array([value not in UNKNOWN for value in values])
     wordings, numbers = _split([value for value, there in zip(values, known, strict=True) if there])
     distinct = len(set(zip(wordings, numbers, strict=True)))

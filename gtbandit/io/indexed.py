@@ -2,12 +2,14 @@
 
 import os
 import re
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import pandas as pd
 
 from gtbandit.arrays import Floats
 from gtbandit.errors import InputError
+from gtbandit.io.labels import find_labels
 from gtbandit.io.numbers import parse_numbers
 from gtbandit.io.sources import read_table
 from gtbandit.phrases import quoted
@@ -15,8 +17,11 @@ from gtbandit.phrases import quoted
 TableSource: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 
 
-def read_indexed(source: TableSource, key: str, what: str) -> pd.DataFrame:
-    """A table as text without padding, with tidy column names, indexed by its column or index `key`."""
+def read_indexed(source: TableSource, key: str, what: str, *, known: Sequence[str] = ()) -> pd.DataFrame:
+    """A table as text without padding, with tidy column names, indexed by its column or index `key`.
+
+    A row that names one of `known` in another spelling, as `tally` merges them, gets the known one.
+    """
     if not isinstance(source, pd.DataFrame | str | os.PathLike):
         raise InputError(f"The {what} must be a DataFrame or a path, not {type(source).__name__}.")
     table = read_table(source)
@@ -32,7 +37,11 @@ def read_indexed(source: TableSource, key: str, what: str) -> pd.DataFrame:
         table = table.rename(columns={table.columns[0]: key})
     table = table.astype(object).map(str.strip)
     if (blank := table[key] == "").any():
-        raise InputError(f"Row {blank.argmax() + 1} of the {what} has no {key}. Name it or remove it.")
+        raise InputError(f'Row {blank.argmax() + 1} of the {what} has no "{key}". Name it or remove it.')
+    if (other := ~table[key].isin(known)).any() and len(known):
+        names = table[key][other]
+        places = find_labels(names.tolist(), known)
+        table.loc[other, key] = [name if at < 0 else known[at] for name, at in zip(names, places, strict=True)]
     if (repeated := table[key].duplicated()).any():
         raise InputError(f"The {what} has more than one row for {quoted(table[key][repeated].unique())}. Keep one.")
     indexed: pd.DataFrame = table.set_index(key)

@@ -11,6 +11,7 @@ from gtbandit.arrays import Floats, Mask
 from gtbandit.counts import check_size
 from gtbandit.errors import InputError, Notice, closest
 from gtbandit.io.indexed import TableSource, amounts, read_indexed
+from gtbandit.io.labels import fold_all
 from gtbandit.io.numbers import MISSING
 from gtbandit.io.slips import misspelt
 from gtbandit.options import DONORS, Donor, parse_choice
@@ -63,7 +64,7 @@ class Offer:
 
 def read_offer(source: TableSource | None, known: Sequence[str], vouched: Collection[str] = ()) -> Offer:
     """Read the table. Arms beyond `known` come after them, unless they look misspelt and are not `vouched` for."""
-    table, notices = (pd.DataFrame(index=pd.Index([])), []) if source is None else _read(source)
+    table, notices = (pd.DataFrame(index=pd.Index([])), []) if source is None else _read(source, known)
     new = list(table.index[~table.index.isin(known)])
     check_size(len(known) + len(new), 0, 0)
     _check_new_arms(table, new, known, vouched)
@@ -111,8 +112,8 @@ def read_offer(source: TableSource | None, known: Sequence[str], vouched: Collec
     return Offer(names, market, pending, donor, listed, given, stated, tuple(notices))
 
 
-def _read(source: TableSource) -> tuple[pd.DataFrame, list[Notice]]:
-    table = read_indexed(source, "arm", "arms table")
+def _read(source: TableSource, known: Sequence[str]) -> tuple[pd.DataFrame, list[Notice]]:
+    table = read_indexed(source, "arm", "arms table", known=known)
     others = [column for column in table.columns if column not in COLUMNS]
     for column in others:
         # A limit under a wrong name must not be dropped; a column of remarks may be.
@@ -127,7 +128,7 @@ def _read(source: TableSource) -> tuple[pd.DataFrame, list[Notice]]:
         if column in NUMBERS:
             table[column] = amounts(table, column, whole=NUMBERS[column])
         else:
-            words = (" ".join(text.casefold().split()) for text in table[column])
+            words = fold_all(table[column].tolist())
             table[column] = [None if text in MISSING else text for text in words]
     unread = [column for column in others if column]
     return table, [Notice("columns-unread", f"Not read from the arms table: {quoted(unread)}.")] if unread else []

@@ -180,7 +180,7 @@ def _read(target: Target, counts: Counts) -> "tuple[str, pd.Series[float], bool]
         return f"at least {cells:,} cells of every type", pd.Series(float(cells), seen), False
     if isinstance(target, Mapping | pd.Series):
         target = pd.Series(target).rename("share").rename_axis("cell_type").reset_index()
-    table = read_indexed(target, "cell_type", "target table")
+    table = read_indexed(target, "cell_type", "target table", known=counts.types.tolist())
     if len(columns := [column for column in ("share", "cells") if column in table]) != 1:
         raise InputError(f'The target table needs one column, "share" or "cells". It has {quoted(table.columns)}.')
     in_shares = columns == ["share"]

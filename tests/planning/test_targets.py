@@ -57,6 +57,16 @@ def test_given_shares_leave_the_rest_to_the_other_types():
     assert plan.target.table["wanted"].to_dict() == {"tuft": 1000, "(other types)": 3000}
 
 
+def test_a_target_names_types_and_the_arms_table_arms_in_any_spelling():
+    counts = gtb.Counts([[90, 10], [5, 5]], arms=["bone marrow", "gut"], types=["T cell", "B cell"])
+    clean, typed = (
+        gtb.plan(counts, cells=100, target={kind: 0.5}, arms=pd.DataFrame({"arm": [arm], "pending_cells": [50]}))
+        for arm, kind in (("bone marrow", "B cell"), ("Bone\xa0Marrow", "b\xa0cell"))
+    )
+    assert typed.table.equals(clean.table)
+    assert typed.target.table.equals(clean.target.table)
+
+
 def test_a_file_may_ask_for_cells_of_some_types(tmp_path):
     (tmp_path / "target.csv").write_text("cell_type,cells\ntuft,1500\n")
     plan = gtb.plan(COUNTS, arms=CHANNELS, channels=9, target=tmp_path / "target.csv")
