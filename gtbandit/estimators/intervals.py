@@ -18,7 +18,7 @@ def count_interval(mean: ArrayLike, spread: ArrayLike, *, most: ArrayLike, level
     mean, size, most = np.broadcast_arrays(np.asarray(mean, float), 1 / np.maximum(spread, 1e-9), np.asarray(most))
     tails = np.reshape([(1 - level) / 2, (1 + level) / 2], (2,) + (1,) * mean.ndim)
     # Bisection, because scipy.stats takes longer to import than a whole plan takes to make.
-    ceiling = np.ceil(mean + np.sqrt((mean + mean**2 / size) * tails / (1 - tails)))  # Cantelli's inequality
+    ceiling = np.ceil(mean + np.sqrt((mean + mean**2 / size) * tails / (1 - tails + 1e-18)))  # by Cantelli
     below, above = np.full((2, *mean.shape), -1.0), np.minimum(ceiling, most)
     while (above - below > 1).any():
         middle = np.ceil((below + above) / 2)

@@ -76,7 +76,7 @@ def _parse(piece: bytes | bytearray, mark: str, name: str, dialect: Dialect, pos
     unfinished, last, rows = marked.text.removesuffix(mark)[:-1], len(dialect.columns) - 1, len(columns[0].codes)
     fault = next(filter(None, (_ragged(row, name, dialect) for row in ragged)), None)
     # Only where some quoted field may hold a line break are the other columns worth a look.
-    if piece.find(b'"', 0, -len(mark)) >= 0 and _line_breaks(piece) > dialect.skip + rows + 1:
+    if piece.find(b'"', 0, -len(mark)) >= 0 and _lines(piece, mark) > dialect.skip + rows:
         every = enumerate(_fields(piece, dialect, range(last + 1))[0])
         fault = fault or next(filter(None, (_swallowed(*column, name, dialect) for column in every)), None)
     empty = np.logical_and.reduce([column.is_empty() for column in columns])
@@ -114,8 +114,10 @@ def _fields(piece: bytes | bytearray, dialect: Dialect, positions: Sequence[int]
     return [Column(array.indices.to_numpy(), unguard(array.dictionary)) for array in arrays], ragged
 
 
-def _line_breaks(piece: bytes | bytearray) -> int:
-    return int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
+def _lines(piece: bytes | bytearray, mark: str) -> int:
+    """The lines before the mark. The last may have had no line break of its own."""
+    breaks = np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n"))
+    return int(breaks) - piece.endswith(f"\n\n{mark}".encode())
 
 
 def _ragged(row: Any, name: str, dialect: Dialect) -> str | None:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.csv
 
 from gtbandit.errors import InputError
 from gtbandit.io.dialect import find_dialect

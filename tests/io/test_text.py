@@ -71,6 +71,12 @@ def test_a_broken_row_in_a_later_piece_is_refused(fault, ending, longest, monkey
         gtb.tally(save(content, encoding="cp1252"), arm="tissue", cell_type="cell_type", count=False)
 
 
+@pytest.mark.parametrize("ending", ["", "\n"])
+def test_ditto_marks_on_the_last_two_rows_are_refused(ending, save):
+    with pytest.raises(gtb.InputError, match="stray"):
+        gtb.tally(save('tissue,cell_type,note\ngut,T,ok\ngut,T,"\ngut,B,"' + ending))
+
+
 def test_a_file_cut_off_inside_a_quoted_label_is_refused(save):
     with pytest.raises(gtb.InputError, match="never closed"):
         gtb.tally(save('"tissue","cell_type"\n"lung","T cell"\n"lung","T ce'))
