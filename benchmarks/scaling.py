@@ -1,8 +1,8 @@
-"""Each feature through Python and the command line, on a synthetic atlas and on ten times its cells, types or arms.
+"""What starts from counts, in Python and as a command: on a synthetic atlas, and ten times its cells, types or arms.
 
 The target is at most 12 times the time and the memory. Ratios past it are starred.
 
-    python benchmarks/scaling.py [--arms 30] [--types 1000] [--cells 1000000] [--seed 0]
+    OMP_NUM_THREADS=1 python benchmarks/scaling.py [--arms 30] [--types 1000] [--cells 1000000] [--seed 0]
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""The kinds of array that the package passes around, and sums over their groups."""
+"""The kinds of array that the package passes around, and the sums that it takes over them."""
 
 from typing import Any, TypeAlias
 
@@ -13,6 +13,12 @@ Mask: TypeAlias = NDArray[np.bool_]
 def sum_by(group: Ints, values: NDArray[Any], groups: int) -> Floats:
     """The sum of `values` in each group from 0 to `groups - 1`."""
     return np.bincount(group, values, groups).astype(np.float64, copy=False)
+
+
+def times_matrix(batches: Floats, matrix: Floats) -> Floats:
+    """`batches @ matrix`. Where the batches use few of its rows, the others are passed over."""
+    used = np.flatnonzero(batches.reshape(-1, len(matrix)).any(0))
+    return batches[..., used] @ matrix[used] if 8 * len(used) < len(matrix) else batches @ matrix
 
 
 def group_rows(first: NDArray[Any], *others: NDArray[Any]) -> tuple[Ints, Ints]:

@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gtbandit.arrays import Floats
+from gtbandit.arrays import Floats, times_matrix
 
 
 @dataclass(frozen=True)
@@ -55,12 +55,8 @@ class Gain:
         return possible
 
     def reached(self, cells: ArrayLike) -> Floats:
-        """d_j for each arm. A batch uses few of the arms, so the others are passed over."""
-        cells = np.asarray(cells, float)
-        used = np.flatnonzero(cells.reshape(-1, cells.shape[-1]).any(0))
-        sparse = 8 * len(used) < cells.shape[-1]
-        depth: Floats = cells[..., used] @ self.overlap[:, used].T if sparse else cells @ self.overlap.T
-        return depth
+        """d_j for each arm."""
+        return times_matrix(np.asarray(cells, float), self.overlap.T)
 
     def by_arm(self, cells: ArrayLike) -> Floats:
         """Each arm's part of the expected new types when all are extended together."""

@@ -76,9 +76,9 @@ def _parse(piece: bytes | bytearray, mark: str, name: str, dialect: Dialect, pos
     unfinished, last, rows = marked.text.removesuffix(mark)[:-1], len(dialect.columns) - 1, len(columns[0].codes)
     fault = next(filter(None, (_ragged(row, name, dialect) for row in ragged)), None)
     # Only where some quoted field may hold a line break are the other columns worth a look.
-    if piece.find(b'"', 0, -len(mark)) >= 0 and _lines(piece, mark) > dialect.skip + rows:
+    if not fault and piece.find(b'"', 0, -len(mark)) >= 0 and _lines(piece, mark) > dialect.skip + rows:
         every = enumerate(_fields(piece, dialect, range(last + 1))[0])
-        fault = fault or next(filter(None, (_swallowed(*column, name, dialect) for column in every)), None)
+        fault = next(filter(None, (_swallowed(*column, name, dialect) for column in every)), None)
     empty = np.logical_and.reduce([column.is_empty() for column in columns])
     if last and empty.any():  # The outer columns tell an empty row from an unlabelled cell.
         for outer in _fields(piece, dialect, [0, last])[0]:

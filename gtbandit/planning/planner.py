@@ -31,7 +31,7 @@ from gtbandit.planning.arms import Offer, read_offer
 from gtbandit.planning.discovery import Discovery
 from gtbandit.planning.limits import parse_limits
 from gtbandit.planning.problem import Problem
-from gtbandit.planning.reasons import rival, summarise, tabulate
+from gtbandit.planning.reasons import summarise, tabulate
 from gtbandit.planning.remarks import exhausted_on_one_donor, one_donor, remarks
 from gtbandit.planning.result import Plan
 from gtbandit.planning.search import even_batch
@@ -153,7 +153,6 @@ def plan(
         lower=outcome["lower"],
         upper=outcome["upper"],
         even_expected_new=outcome["even_expected_new"],
-        rival=rival(one_arm=limits.market.one_arm),
         priced=limits.money is not None and (limits.unit == "cost" or offer.priced),
         unit=limits.unit,
         budget=float(limits.budget),

@@ -11,7 +11,7 @@ from gtbandit.planning.arms import Offer
 from gtbandit.planning.limits import Limits
 from gtbandit.planning.market import exactly, money
 from gtbandit.planning.problem import Problem
-from gtbandit.planning.result import TargetFit, Unit
+from gtbandit.planning.result import RIVALS, TargetFit, Unit
 from gtbandit.planning.search import best_rates
 
 LIMITS = {  # name: what is said of an arm that was bought, and of one that was not
@@ -103,7 +103,7 @@ def summarise(
         cost = f", costing {money(bought['cost'].sum())}" if offer.priced else ""
         size = f"{amount(bought['channels'].sum(), 'channel')} ({size}{cost})"
     arms = quoted(bought.index) if len(bought) <= 3 else f"{len(bought):,} arms, most from {quoted(bought.index[:2])}"
-    even = rival(one_arm=limits.market.one_arm)
+    even = RIVALS["incidence" if limits.market.one_arm else "abundance"]
     if target is not None:
         gaps = f"from {target.gap_now:.1%} to {target.gap:.1%}"
         if target.gap >= target.gap_now:
@@ -121,11 +121,6 @@ def summarise(
         return f"Stop: {batch}, {size}, is expected to find only {found}, short of the {stop_below:g} required"
     against = f", against {theirs} from {even}" * (len(table) > 1)
     return f"Sequence {size} from {arms}, and expect {found}{against}"
-
-
-def rival(*, one_arm: bool) -> str:
-    """What a plan is compared with."""
-    return "an arm picked at random" if one_arm else "an even split"
 
 
 def _new_types(number: str) -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gtbandit.arrays import Mask, sum_by
+from gtbandit.arrays import Mask
 from gtbandit.counts import Counts
 from gtbandit.planning.arms import Offer
 from gtbandit.planning.problem import Problem
@@ -12,7 +12,7 @@ from gtbandit.planning.sorting import Sources
 def exhausted_on_one_donor(problem: Problem, counts: Counts, sources: Sources, stop_below: float) -> Mask:
     """The available arms with one sample, in which even the whole batch would find fewer types than `stop_below`."""
     market = problem.limits.market
-    samples = sum_by(counts.by_sample.arm, counts.by_sample.cells > 0, len(counts.arms))
+    samples = np.bincount(counts.by_sample.arm, minlength=len(counts.arms)) * (counts.cells > 0)
     whole = np.maximum(market.room(0 * market.least), 1) * market.size
     little = problem.discovery.more(0 * whole, whole) < stop_below
     thin: Mask = little & (samples[sources.parent] == 1) & (market.most > 0)

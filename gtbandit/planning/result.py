@@ -12,6 +12,7 @@ from gtbandit.errors import Notice
 
 Unit: TypeAlias = Literal["cells", "channels", "cost"]
 
+RIVALS = {"abundance": "an even split", "incidence": "an arm picked at random"}
 ROWS_SHOWN = 20
 
 
@@ -46,8 +47,6 @@ class Plan:
     upper: float
     even_expected_new: float
     """What an even split would find under the same limits."""
-    rival: str
-    """That split, in words."""
     priced: bool
     """Whether `cost` is money. With no prices, it only counts the channels."""
     unit: Unit
@@ -70,6 +69,11 @@ class Plan:
     """The options that were given, as Python source. An object such as a DataFrame stands as the option's name."""
     notices: tuple[Notice, ...]
     _trace: Callable[[], pd.DataFrame] = field(repr=False)
+
+    @property
+    def rival(self) -> str:
+        """What `even_expected_new` is of, in words."""
+        return RIVALS[self.settings["mode"]]
 
     @cached_property
     def curve(self) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from gtbandit.arrays import Floats, Ints, sum_by
+from gtbandit.arrays import Floats, Ints, sum_by, times_matrix
 from gtbandit.counts import Counts
 from gtbandit.errors import InputError, suggest
 from gtbandit.forecasting.features import match_arms
@@ -84,8 +84,7 @@ class Mix:
         return arm, kind, self.yields[arm, kind]
 
     def _held(self, cells: Floats) -> Floats:
-        used = np.flatnonzero(cells.reshape(-1, len(self.yields)).any(0))
-        return self.now + cells[..., used] @ self.yields[used]
+        return self.now + times_matrix(cells, self.yields)
 
     def _gap(self, held: Floats) -> Floats:
         if self.in_shares:

@@ -85,7 +85,7 @@ def simulate(
     if (discovered[:, :, -1] == discovered[:, :, 0]).all():
         message = "No policy discovered anything beyond the initial sample. Try a smaller initial or larger batches."
         remarks += (Notice("nothing-discovered", message),)
-    elif discovered[:, :, -1].mean() >= EXHAUSTED * len(np.unique(known.type)):
+    elif discovered[:, :, -1].mean() >= EXHAUSTED * np.count_nonzero(np.bincount(known.type)):
         message = "The campaigns found nearly every type of the atlas, so they end alike. Compare their regrets."
         remarks += (Notice("replay-exhausted", message),)
     announce(remarks)

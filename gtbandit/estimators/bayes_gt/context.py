@@ -121,11 +121,11 @@ def _novelty(
     np.fill_diagonal(pairs, 0)
     common = _mean(similarity, pairs)
     if not features:
-        return np.ones(len(trust)), _plain_posterior(common, precision)[1]
+        return np.ones(len(trust)), _correlation(_plain_covariance(common, precision))
     explain = partial(_explain_sharing, pairs=pairs, room=1 - common, arms=int((trust > 0).sum()))
     fitted, known = _in_turn(explain, features, similarity, pairs, NOVELTY_ODDS)
     variance, correlation = _posterior(max(common - _mean(fitted, pairs), 0) + fitted, precision)
-    ratio = variance / _plain_posterior(common, precision)[0]
+    ratio = variance / _plain_variance(common, precision)
     return (ratio / _mean(ratio, trust)) ** known, correlation
 
 
@@ -212,13 +212,20 @@ def _posterior(kernel: Floats, precision: Floats) -> tuple[Floats, Floats]:
     return variance, _correlation(covariance)
 
 
-def _plain_posterior(common: float, precision: Floats) -> tuple[Floats, Floats]:
-    """`_posterior` where K is c for every pair. The arms then share one factor, and there is nothing to invert."""
+def _plain_variance(common: float, precision: Floats) -> Floats:
+    """`_posterior`'s v where K is c for every pair. The arms then share one factor, and there is nothing to invert."""
+    common = min(common, MOST_ALIKE)
+    told = precision / (1 + (1 - common) * precision)  # the precision with which an arm shows the factor
+    variance: Floats = 1 - common + common / (1 + common * (told.sum() - told))
+    return variance
+
+
+def _plain_covariance(common: float, precision: Floats) -> Floats:
+    """The arms' posterior covariance under that same K."""
     common = min(common, MOST_ALIKE)
     open_ = 1 / (1 + (1 - common) * precision)  # the share of an arm's own variance that its cells leave
-    told = precision * open_  # the precision with which an arm shows the factor
-    covariance = np.outer(open_, open_) * (common / (1 + common * told.sum())) + np.diag((1 - common) * open_)
-    return 1 - common + common / (1 + common * (told.sum() - told)), _correlation(covariance)
+    covariance: Floats = np.outer(open_, open_) * (common / (1 + common * precision @ open_))
+    return covariance + np.diag((1 - common) * open_)
 
 
 def _correlation(covariance: Floats) -> Floats:

@@ -51,9 +51,9 @@ def sum_arms(entries: Entries, totals: Ints, arms: int, *, min_cells: int, per_a
             credit = np.where(total == 1, (singletons / (singletons + 3)) ** 2, credit)
         sizes, private = _by_bin(arm, arms, SIZE_EDGES * min_cells, size, credit, credit * share * share)
         (own,) = _by_bin(arm, arms, OWN_EDGES, cells, np.ones(len(arm)))
-        pairs = cells * (cells - 1.0)
-        plain = (sum_by(arm, values, arms) for values in (cells, cells * share, pairs, pairs * (cells - 2)))
-        labelled, held, pairs, triples = plain
+        twice = cells * (cells - 1.0)
+        plain = (cells, cells * share, twice, twice * (cells - 2))
+        labelled, held, pairs, triples = (sum_by(arm, values, arms) for values in plain)
         # x (x - 1) in place of x², so that counting noise does not pass for privacy.
         alone = sum_by(arm, _weight(cells, total, min_cells) ** 2 * (1 - 1 / cells), arms)
         nearness = _nearness(arm, arms, cells, size, min_cells)
